@@ -1,0 +1,142 @@
+//! The commands that check schemas and generate from them.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::options::{self, FormatOptions, LayoutOptions, Schemas};
+use super::outcome::{self, Outcome, Status, count, say};
+use crate::codegen::{self, Output, Plan};
+use crate::project::Settings;
+use crate::schema::Diagnostic;
+
+#[derive(Args)]
+pub(super) struct Check {
+    #[command(flatten)]
+    schemas: Schemas,
+}
+
+impl Check {
+    pub fn run(self) -> Outcome {
+        let project = options::load(&self.schemas.paths, &Settings::default())?;
+        say(format!("checked {}", count(project.entries().len(), "table")));
+        Ok(Status::Fine)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct GenProto {
+    #[command(flatten)]
+    schemas: Schemas,
+    /// Where to write, and to read field numbers from [default: `proto` beside the schemas' folder]
+    #[arg(long, value_name = "DIR", alias = "proto-dir")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    format: FormatOptions,
+    #[command(flatten)]
+    delivery: Delivery,
+}
+
+impl GenProto {
+    pub fn run(self) -> Outcome {
+        let project = options::load(&self.schemas.paths, &self.format.settings(self.out))?;
+        self.delivery.deliver(&codegen::proto_files(&project))
+    }
+}
+
+#[derive(Args)]
+pub(super) struct CompileProto {
+    /// .proto files, or folders to search
+    #[arg(required = true)]
+    protos: Vec<PathBuf>,
+    /// Where to write; the entry file is DIR/mod.rs
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// A folder where import paths start, besides the folders given
+    #[arg(long, short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+    #[command(flatten)]
+    delivery: Delivery,
+}
+
+impl CompileProto {
+    pub fn run(self) -> Outcome {
+        self.delivery.deliver(&codegen::prost_messages(&self.protos, &self.include, &self.out)?)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Descriptor {
+    /// A schema file
+    schema: PathBuf,
+    #[command(flatten)]
+    layout: LayoutOptions,
+}
+
+impl Descriptor {
+    pub fn run(self) -> Outcome {
+        let project = self.layout.load_one(&self.schema)?;
+        if std::io::stdout().is_terminal() {
+            return Err(Diagnostic::failure("a descriptor is binary")
+                .help("redirect it: `> table.pb`")
+                .into());
+        }
+        outcome::print(project.entries()[0].layout().descriptor())?;
+        Ok(Status::Fine)
+    }
+}
+
+#[derive(Args)]
+struct Delivery {
+    /// Write nothing; show what differs and exit 1 if anything does
+    #[arg(long)]
+    check: bool,
+    /// Delete generated files whose source is gone
+    #[arg(long, conflicts_with = "check")]
+    prune: bool,
+}
+
+impl Delivery {
+    fn deliver(&self, output: &Output) -> Outcome {
+        let plan = output.plan()?;
+        if self.check {
+            return show_differences(&plan);
+        }
+        plan.write()?;
+        if self.prune {
+            plan.prune()?;
+        }
+        let mut lines: Vec<_> =
+            plan.updates.iter().map(|update| format!("wrote {}", update.path.display())).collect();
+        lines.extend(plan.stale.iter().map(|path| match self.prune {
+            true => format!("removed {}", path.display()),
+            false => format!("stale: {} (--prune deletes it)", path.display()),
+        }));
+        let unchanged = output.files().len() - plan.updates.len();
+        lines.extend((unchanged > 0).then(|| format!("{} up to date", count(unchanged, "file"))));
+        say(lines.join("\n"));
+        Ok(Status::Fine)
+    }
+}
+
+fn show_differences(plan: &Plan<'_>) -> Outcome {
+    let updates = plan.updates.iter().map(|update| match update.old {
+        Some(_) => format!("changed: {}\n{}", update.path.display(), update.diff()),
+        None => format!("missing: {}\n", update.path.display()),
+    });
+    let stale = plan.stale.iter().map(|path| format!("stale: {}\n", path.display()));
+    outcome::print(updates.chain(stale).collect::<String>())?;
+    let differing = plan.updates.len() + plan.stale.len();
+    match (differing, plan.stale.is_empty()) {
+        (0, _) => say("up to date"),
+        (_, true) => {
+            say(format!("{} out of date; run again without --check", count(differing, "file")))
+        }
+        (_, false) => say(format!(
+            "{} out of date; run again with --prune for --check",
+            count(differing, "file")
+        )),
+    }
+    Ok(Status::unless(differing > 0))
+}

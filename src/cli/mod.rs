@@ -1,0 +1,73 @@
+//! The command line: arguments in, library calls, exit code out.
+
+mod generate;
+mod options;
+mod outcome;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use outcome::{Outcome, Status};
+
+/// BigQuery schema files to proto2, Rust rows and Storage Write API descriptors
+#[derive(Parser)]
+#[command(
+    name = "bqschema",
+    version,
+    after_help = "\
+Example:
+  bqschema gen-proto schemas
+
+Exit codes: 0 fine, 1 the input is at fault, 2 could not run."
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Validate schema files
+    #[command(after_help = "Example:\n  bqschema check schemas")]
+    Check(generate::Check),
+    /// Write one proto2 file for each table, keeping its field numbers
+    #[command(
+        after_help = "Examples:\n  bqschema gen-proto schemas\n  bqschema gen-proto schemas --check"
+    )]
+    GenProto(generate::GenProto),
+    /// Compile .proto files to prost messages, each with its descriptor
+    #[command(after_help = "Example:\n  bqschema compile-proto proto --out src/messages")]
+    CompileProto(generate::CompileProto),
+    /// Print a table's binary DescriptorProto, for a writer in any language
+    #[command(after_help = "Example:\n  bqschema descriptor schemas/students.json > students.pb")]
+    Descriptor(generate::Descriptor),
+    /// Print a shell completion script
+    #[command(
+        after_help = "Example:\n  bqschema completions bash > ~/.local/share/bash-completion/completions/bqschema"
+    )]
+    Completions {
+        /// The shell to complete in
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    outcome::exit_code(run(Arguments::parse().command))
+}
+
+fn run(command: Command) -> Outcome {
+    match command {
+        Command::Check(command) => command.run(),
+        Command::GenProto(command) => command.run(),
+        Command::CompileProto(command) => command.run(),
+        Command::Descriptor(command) => command.run(),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "bqschema", &mut script);
+            outcome::print(script)?;
+            Ok(Status::Fine)
+        }
+    }
+}

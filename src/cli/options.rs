@@ -1,0 +1,72 @@
+//! Arguments that several commands share.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::outcome;
+use crate::Wire;
+use crate::project::{Project, Settings};
+use crate::schema::{Diagnostic, Diagnostics};
+
+#[derive(Args)]
+pub(super) struct Schemas {
+    /// Schema files, or folders to search [default: `schemas` in bqschema.toml]
+    #[arg(value_name = "SCHEMAS")]
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct FormatOptions {
+    /// How TIME, DATETIME, NUMERIC and BIGNUMERIC values travel [default: text]
+    #[arg(long, ignore_case = true)]
+    pub wire: Option<Wire>,
+    /// Give rows _CHANGE_TYPE and _CHANGE_SEQUENCE_NUMBER, for upserts and deletes
+    #[arg(long)]
+    pub cdc: bool,
+}
+
+impl FormatOptions {
+    pub fn settings(&self, proto_dir: Option<PathBuf>) -> Settings {
+        Settings { wire: self.wire, cdc: self.cdc.then_some(true), proto_dir }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct LayoutOptions {
+    #[command(flatten)]
+    pub format: FormatOptions,
+    /// The folder whose .proto files record the field numbers [default: that of gen-proto]
+    #[arg(long, value_name = "DIR")]
+    proto_dir: Option<PathBuf>,
+}
+
+impl LayoutOptions {
+    /// Loads tables whose field numbers are about to be used.
+    pub fn load(&self, paths: &[impl AsRef<Path>]) -> Result<Project, Diagnostics> {
+        // Numbering by position because of a mistyped folder would be a silent slip.
+        if let Some(folder) = &self.proto_dir {
+            folder.read_dir().map_err(|error| Diagnostic::io("read", folder, &error))?;
+        }
+        let project = load(paths, &self.format.settings(self.proto_dir.clone()))?;
+        outcome::report(&project.outdated_records());
+        Ok(project)
+    }
+
+    /// A project of exactly one table.
+    pub fn load_one(&self, schema: &Path) -> Result<Project, Diagnostics> {
+        if schema.is_dir() {
+            return Err(Diagnostic::failure(format!("`{}` is a folder", schema.display()))
+                .help("name one schema file")
+                .into());
+        }
+        self.load(&[schema])
+    }
+}
+
+pub(super) fn load(
+    paths: &[impl AsRef<Path>],
+    settings: &Settings,
+) -> Result<Project, Diagnostics> {
+    Project::load(paths, settings).inspect(|project| outcome::report(project.warnings()))
+}

@@ -1,0 +1,80 @@
+//! The Rust modules that mirror folders or packages, and the `mod.rs` that declares them.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use minijinja::Value;
+
+use super::Output;
+use super::template::{self, list, view};
+use crate::layout::names;
+use crate::project::header::Header;
+
+/// Names come from users' columns and most fields go unread, so these lints would only be noise.
+pub(super) const ALLOWED_LINTS: &str =
+    "dead_code, missing_docs, clippy::all, clippy::pedantic, rustdoc::all";
+
+#[derive(Default)]
+pub(super) struct ModuleTree {
+    top: Module,
+    roots: Vec<Value>,
+}
+
+#[derive(Default)]
+struct Module {
+    includes: Vec<Value>,
+    tables: Vec<Value>,
+    children: BTreeMap<String, Module>,
+}
+
+/// The module of a folder or of a part of a package's name, not yet raw.
+pub(super) fn module_name(name: &str) -> String {
+    match names::snake(name) {
+        // prost spells these in a way of its own.
+        keyword if matches!(keyword.as_str(), "self" | "super" | "crate" | "extern") => {
+            keyword + "_module"
+        }
+        plain => plain,
+    }
+}
+
+impl ModuleTree {
+    /// Pastes a file's items into the module at `path`.
+    pub fn include(&mut self, path: &[String], file: &str) {
+        self.module(path).includes.push(file.into());
+    }
+
+    /// Lists a type in `DESCRIPTORS`.
+    pub fn add_root(&mut self, path: &[String], name: &str) {
+        let modules: String = path.iter().map(|module| names::raw(module.clone()) + "::").collect();
+        self.roots.push(view! { name: name, path: format!("self::{modules}{name}") });
+    }
+
+    fn module(&mut self, path: &[String]) -> &mut Module {
+        path.iter()
+            .fold(&mut self.top, |module, name| module.children.entry(name.clone()).or_default())
+    }
+
+    pub fn finish(self, folder: &Path, output: &mut Output) {
+        let path = folder.join("mod.rs");
+        let text = template::ENTRY_FILE.render(view! {
+            header: Header::line(None, &path),
+            lints: ALLOWED_LINTS,
+            modules: self.top.view(0),
+            roots: self.roots,
+        });
+        output.add(folder, path, None, text);
+    }
+}
+
+impl Module {
+    fn view(self, depth: usize) -> Value {
+        let child = |(name, module): (String, Self)| view! { name: names::raw(name), modules: module.view(depth + 1) };
+        list([view! {
+            indent: "    ".repeat(depth),
+            includes: self.includes,
+            tables: self.tables,
+            children: list(self.children.into_iter().map(child)),
+        }])
+    }
+}

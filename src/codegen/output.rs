@@ -1,0 +1,200 @@
+//! Generated files in memory, and the careful way from there to the disk.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::project::header::Header;
+use crate::project::{ANNOTATIONS_PROTO, files};
+use crate::schema::{Diagnostic, Diagnostics};
+
+/// The files that an emitter made.
+#[derive(Debug)]
+pub struct Output {
+    files: BTreeMap<PathBuf, String>,
+    folders: BTreeSet<PathBuf>,
+    sources: HashSet<PathBuf>,
+    extension: &'static str,
+    is_large: bool,
+}
+
+/// How the disk differs from an [`Output`].
+#[derive(Debug)]
+pub struct Plan<'o> {
+    /// The files that are missing or different.
+    pub updates: Vec<Update<'o>>,
+    /// The generated files whose source is gone.
+    pub stale: Vec<PathBuf>,
+    output: &'o Output,
+}
+
+/// A file that needs writing.
+#[derive(Debug)]
+pub struct Update<'o> {
+    /// Where it goes.
+    pub path: PathBuf,
+    /// What is there now, if anything.
+    pub old: Option<String>,
+    /// What belongs there.
+    pub new: &'o str,
+}
+
+impl Output {
+    pub(crate) fn new(extension: &'static str, is_large: bool) -> Self {
+        let (files, folders, sources) = Default::default();
+        Self { files, folders, sources, extension, is_large }
+    }
+
+    pub(super) fn add(
+        &mut self,
+        folder: &Path,
+        path: PathBuf,
+        source: Option<&Path>,
+        text: String,
+    ) {
+        self.folders.insert(folder.to_owned());
+        self.sources.extend(source.map(Path::to_owned));
+        self.files.insert(path, text);
+    }
+
+    pub(super) fn has(&self, path: &Path) -> bool {
+        self.files.contains_key(path)
+    }
+
+    pub(super) fn sources(&self) -> impl Iterator<Item = &Path> {
+        self.sources.iter().map(PathBuf::as_path)
+    }
+
+    /// Each file's absolute path and its text, sorted by path.
+    pub fn files(&self) -> impl ExactSizeIterator<Item = (&Path, &str)> {
+        self.files.iter().map(|(path, text)| (path.as_path(), text.as_str()))
+    }
+
+    /// Compares the files with the disk, changing nothing.
+    ///
+    /// # Errors
+    /// A file that bqschema did not generate is in the way, or one cannot be read.
+    pub fn plan(&self) -> Result<Plan<'_>, Diagnostics> {
+        let files: Vec<_> = self.files().collect();
+        let mut problems = Diagnostics::default();
+        let compared = files::map(&files, self.is_large, |&(path, text)| compare(path, text));
+        let updates = compared.into_iter().filter_map(|update| problems.keep(update)?).collect();
+        let mut stale = BTreeSet::new();
+        for folder in self.folders.iter().filter(|folder| folder.is_dir()) {
+            stale.extend(problems.keep(self.stale_in(folder)).into_iter().flatten());
+        }
+        problems.into_warnings()?;
+        Ok(Plan {
+            updates,
+            stale: stale.iter().map(|path| files::shown(path)).collect(),
+            output: self,
+        })
+    }
+
+    fn stale_in(&self, folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
+        let others = files::below(folder, &[self.extension], false)?
+            .into_iter()
+            .filter(|path| !self.has(path));
+        let is_stale = |path: &PathBuf| {
+            let source = Header::read(path).and_then(|header| header.source);
+            source.is_some_and(|source| {
+                self.sources.contains(&source) || matches!(source.try_exists(), Ok(false))
+            })
+        };
+        let (mut stale, kept): (Vec<_>, Vec<_>) = others.partition(is_stale);
+
+        let annotations = folder.join(ANNOTATIONS_PROTO);
+        let imports_it = |path: &PathBuf| {
+            fs::read(path).map_or(true, |bytes| {
+                encoding_rs::UTF_8.decode(&bytes).0.contains(ANNOTATIONS_PROTO)
+            })
+        };
+        if kept.contains(&annotations)
+            && Header::read(&annotations).is_some()
+            && !kept.iter().any(imports_it)
+        {
+            stale.push(annotations);
+        }
+        Ok(stale)
+    }
+}
+
+fn compare<'o>(path: &Path, new: &'o str) -> Result<Option<Update<'o>>, Diagnostic> {
+    let bytes = match fs::read(path) {
+        Ok(bytes) if bytes == new.as_bytes() => return Ok(None),
+        Ok(bytes) => bytes,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {
+            return Ok(Some(Update { path: files::shown(path), old: None, new }));
+        }
+        Err(error) => return Err(Diagnostic::io("read", &files::shown(path), &error)),
+    };
+    // A checkout on Windows may have turned the line ends into CRLF, which is no change.
+    let old = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+    let (is_ours, path) = (Header::parse(&old, path).is_some(), files::shown(path));
+    if !is_ours {
+        return Err(Diagnostic::error(format!("`{}` is in the way, and bqschema did not generate it", path.display()))
+            .help("move it or write somewhere else; if it has only lost its first line, restore it from git"));
+    }
+    Ok((old != new).then_some(Update { path, old: Some(old), new }))
+}
+
+impl Plan<'_> {
+    /// Writes the updates. None takes its place until all have been written aside.
+    ///
+    /// # Errors
+    /// A folder or file cannot be written.
+    pub fn write(&self) -> Result<(), Diagnostics> {
+        let failed = |update: &Update<'_>, error| Diagnostic::io("write", &update.path, &error);
+        let stage = |update| Update::stage(update).map_err(|error| failed(update, error));
+        let staged: Result<Vec<_>, _> =
+            files::map(&self.updates, self.output.is_large, stage).into_iter().collect();
+        for (update, file) in self.updates.iter().zip(staged?) {
+            file.persist(update.target()).map_err(|error| failed(update, error.error))?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the stale files, and the folders that this leaves empty.
+    ///
+    /// # Errors
+    /// A file cannot be deleted.
+    pub fn prune(&self) -> Result<(), Diagnostics> {
+        for path in &self.stale {
+            fs::remove_file(path).map_err(|error| Diagnostic::io("remove", path, &error))?;
+            let path = files::absolute(path)?;
+            let mut parents = path
+                .ancestors()
+                .skip(1)
+                .take_while(|folder| !self.output.folders.contains(*folder));
+            parents.all(|folder| fs::remove_dir(folder).is_ok());
+        }
+        Ok(())
+    }
+}
+
+impl Update<'_> {
+    /// The change as a unified diff.
+    pub fn diff(&self) -> String {
+        let name = self.path.to_string_lossy();
+        let diff = similar::TextDiff::configure()
+            .timeout(Duration::from_secs(1))
+            .diff_lines(self.old.as_deref().unwrap_or_default(), self.new);
+        diff.unified_diff().header(&name, &name).to_string()
+    }
+
+    fn stage(&self) -> io::Result<tempfile::TempPath> {
+        let mut file = files::temporary_beside(&self.target())?;
+        file.write_all(self.new.as_bytes())?;
+        Ok(file.into_temp_path())
+    }
+
+    /// Writing goes through a link, rather than replacing it.
+    fn target(&self) -> PathBuf {
+        self.old
+            .as_ref()
+            .and_then(|_| dunce::canonicalize(&self.path).ok())
+            .unwrap_or_else(|| self.path.clone())
+    }
+}

@@ -1,0 +1,84 @@
+//! The part of `descriptor.proto` that a writer sends.
+//!
+//! It is declared here because `prost_types` has no room for the `column_name` option.
+
+use prost_types::EnumDescriptorProto;
+use prost_types::field_descriptor_proto::Type as ProtoType;
+
+use super::Message;
+
+/// The extension that names a field's column, as `.proto` text refers to it.
+#[cfg(feature = "codegen")]
+pub(crate) const COLUMN_NAME_OPTION: &str = "google.cloud.bigquery.storage.v1.column_name";
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub(crate) struct Descriptor {
+    #[prost(string, required, tag = "1")]
+    pub name: String,
+    #[prost(message, repeated, tag = "2")]
+    pub field: Vec<FieldDescriptor>,
+    #[prost(message, repeated, tag = "3")]
+    pub nested_type: Vec<Descriptor>,
+    #[prost(message, repeated, tag = "4")]
+    pub enum_type: Vec<EnumDescriptorProto>,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub(crate) struct FieldDescriptor {
+    #[prost(string, required, tag = "1")]
+    pub name: String,
+    #[prost(uint32, required, tag = "3")]
+    pub number: u32,
+    #[prost(int32, required, tag = "4")]
+    pub label: i32,
+    #[prost(int32, required, tag = "5")]
+    pub r#type: i32,
+    #[prost(string, optional, tag = "6")]
+    pub type_name: Option<String>,
+    #[prost(string, optional, tag = "7")]
+    pub default_value: Option<String>,
+    #[prost(message, optional, tag = "8")]
+    pub options: Option<FieldOptions>,
+    #[prost(string, optional, tag = "10")]
+    pub json_name: Option<String>,
+}
+
+#[derive(Clone, PartialEq, prost::Message)]
+pub(crate) struct FieldOptions {
+    #[prost(bool, optional, tag = "2")]
+    packed: Option<bool>,
+    #[prost(string, optional, tag = "454943157")]
+    column_name: Option<String>,
+}
+
+impl FieldOptions {
+    pub fn new(is_packed: bool, column_name: Option<&str>) -> Option<Self> {
+        let options =
+            Self { packed: is_packed.then_some(true), column_name: column_name.map(str::to_owned) };
+        (options != Self::default()).then_some(options)
+    }
+}
+
+pub(crate) fn is_packable(kind: ProtoType) -> bool {
+    !matches!(kind, ProtoType::String | ProtoType::Bytes | ProtoType::Message | ProtoType::Group)
+}
+
+/// Each type is nested in its parent and named relatively, so the root stands alone.
+pub(super) fn describe(message: &Message<'_>) -> Descriptor {
+    let fields = message.fields.iter().map(|field| FieldDescriptor {
+        name: field.name.to_string(),
+        number: field.number,
+        label: field.label.into(),
+        r#type: field.proto_type.into(),
+        type_name: field.message.as_ref().map(|nested| nested.name.clone()),
+        default_value: None,
+        options: FieldOptions::new(field.is_packed(), field.column_name()),
+        json_name: field.needs_json_name.then(|| field.name.to_string()),
+    });
+    Descriptor {
+        name: message.name.clone(),
+        field: fields.collect(),
+        nested_type: message.nested().map(describe).collect(),
+        enum_type: Vec::new(),
+    }
+}

@@ -1,0 +1,5 @@
+//! The `bqschema` command.
+
+fn main() -> std::process::ExitCode {
+    bqschema::cli::main()
+}

@@ -1,0 +1,105 @@
+//! `bqschema.toml`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use serde::Deserialize;
+use toml::Spanned;
+
+use super::files;
+use crate::Wire;
+use crate::schema::{Diagnostic, Source};
+
+const FILE_NAME: &str = "bqschema.toml";
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub(crate) struct ConfigFile {
+    schemas: Option<PathBuf>,
+    proto_dir: Option<PathBuf>,
+    #[serde(default)]
+    exclude: Vec<Spanned<String>>,
+    pub wire: Option<Wire>,
+    pub cdc: Option<bool>,
+    #[serde(default)]
+    pub tables: BTreeMap<Spanned<String>, TableSection>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TableSection {
+    pub id: Option<String>,
+    pub wire: Option<Wire>,
+    pub cdc: Option<bool>,
+}
+
+/// A checked file, with its paths made absolute.
+#[derive(Debug)]
+pub(crate) struct Config {
+    pub file: ConfigFile,
+    pub source: Source,
+    pub folder: PathBuf,
+    pub root: Option<PathBuf>,
+    pub proto_dir: Option<PathBuf>,
+    excluded: Gitignore,
+}
+
+impl Config {
+    fn read(folder: &Path) -> Result<Self, Diagnostic> {
+        let source = Source::read(&files::shown(&folder.join(FILE_NAME)))?;
+        let file: ConfigFile = toml::from_str(&source.text).map_err(|error| {
+            Diagnostic::error(error.message()).at(source.locate(error.span().unwrap_or_default()))
+        })?;
+        if let (None, Some(table)) = (&file.schemas, file.tables.keys().next()) {
+            return Err(Diagnostic::error(
+                "settings for a table need `schemas`, where table names start",
+            )
+            .at(source.locate(table.span()))
+            .help("add a line such as `schemas = \"schemas\"` at the top"));
+        }
+        let mut excluded = GitignoreBuilder::new(folder);
+        for pattern in &file.exclude {
+            let invalid = |error: ignore::Error| {
+                Diagnostic::error(error.to_string()).at(source.locate(pattern.span()))
+            };
+            excluded.add_line(None, pattern.get_ref()).map_err(invalid)?;
+        }
+        let excluded = excluded
+            .build()
+            .map_err(|error| Diagnostic::error(error.to_string()).in_file(&source.path))?;
+        let resolve = |path: &Option<PathBuf>| {
+            path.as_ref().map(|path| files::absolute(&folder.join(path))).transpose()
+        };
+        let (root, proto_dir) = (resolve(&file.schemas)?, resolve(&file.proto_dir)?);
+        Ok(Self { file, source, folder: folder.to_owned(), root, proto_dir, excluded })
+    }
+
+    pub fn table(&self, name: &str) -> Option<&TableSection> {
+        self.file.tables.get(name)
+    }
+
+    pub fn excludes(&self, file: &Path) -> bool {
+        self.excluded.matched_path_or_any_parents(file, false).is_ignore()
+    }
+}
+
+/// Finds the nearest file at or above a folder, reading each only once.
+#[derive(Default)]
+pub(super) struct Configs(HashMap<PathBuf, Option<Arc<Config>>>);
+
+impl Configs {
+    pub fn nearest(&mut self, folder: &Path) -> Result<Option<Arc<Config>>, Diagnostic> {
+        if let Some(known) = self.0.get(folder) {
+            return Ok(known.clone());
+        }
+        let config = match folder.parent() {
+            _ if folder.join(FILE_NAME).is_file() => Some(Arc::new(Config::read(folder)?)),
+            Some(parent) => self.nearest(parent)?,
+            None => None,
+        };
+        self.0.insert(folder.to_owned(), config.clone());
+        Ok(config)
+    }
+}

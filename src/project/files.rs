@@ -1,0 +1,114 @@
+//! Paths, folder walks and the choice of when to use more than one core.
+
+use std::path::{Component, Path, PathBuf};
+
+use ignore::WalkBuilder;
+use rayon::prelude::*;
+
+use crate::schema::Diagnostic;
+
+/// Below this much input, starting threads costs more than it saves.
+const LARGE_BYTES: u64 = 200_000;
+const COST_OF_A_FILE: u64 = 4096;
+
+pub(crate) fn is_large<'a>(paths: impl Iterator<Item = &'a Path>) -> bool {
+    let mut total = 0;
+    paths.map(|path| path.metadata().map_or(0, |file| file.len())).any(|bytes| {
+        total += bytes + COST_OF_A_FILE;
+        total > LARGE_BYTES
+    })
+}
+
+pub(crate) fn map<'a, T: Sync, U: Send>(
+    items: &'a [T],
+    is_large: bool,
+    work: impl Fn(&'a T) -> U + Sync,
+) -> Vec<U> {
+    if is_large && items.len() > 1 {
+        items.par_iter().with_max_len(1).map(&work).collect()
+    } else {
+        items.iter().map(work).collect()
+    }
+}
+
+/// The canonical form of a path whose last parts need not exist yet.
+pub(crate) fn absolute(path: &Path) -> Result<PathBuf, Diagnostic> {
+    let whole = std::path::absolute(Path::new(".").join(path))
+        .map_err(|error| Diagnostic::io("find", path, &error))?;
+    let resolved = whole.ancestors().find_map(|known| {
+        Some(join(&dunce::canonicalize(known).ok()?, whole.strip_prefix(known).ok()?))
+    });
+    Ok(resolved.unwrap_or(whole))
+}
+
+/// Joins without leaving any `..`, which is right as long as `folder` is canonical.
+pub(crate) fn join(folder: &Path, relative: &Path) -> PathBuf {
+    let mut joined = folder.to_owned();
+    for part in relative.components() {
+        match part {
+            Component::ParentDir => drop(joined.pop()),
+            Component::CurDir => {}
+            other => joined.push(other),
+        }
+    }
+    joined
+}
+
+/// An absolute path as a person would want to read it.
+pub(crate) fn shown(path: &Path) -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    let below = path.strip_prefix(here).ok().filter(|below| !below.as_os_str().is_empty());
+    below.unwrap_or(path).to_owned()
+}
+
+/// The same on every platform.
+pub(crate) fn with_slashes(relative: &Path) -> String {
+    relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+/// The files at any depth that have one of `extensions` and are not hidden, sorted.
+pub(crate) fn below(
+    folder: &Path,
+    extensions: &[&str],
+    obeys_git: bool,
+) -> Result<Vec<PathBuf>, Diagnostic> {
+    let is_wanted = |path: &Path| {
+        path.extension()
+            .is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
+    };
+    let mut walk = WalkBuilder::new(folder);
+    walk.standard_filters(false).hidden(true).follow_links(true);
+    if obeys_git {
+        // Only rules that every checkout shares, so that output does not depend on the machine.
+        let in_repository = absolute(folder)?.ancestors().any(|above| above.join(".git").exists());
+        walk.git_ignore(true).require_git(in_repository).parents(in_repository);
+    }
+    let mut files = Vec::new();
+    for item in walk.build() {
+        match item {
+            Ok(item) if item.file_type().is_some_and(|kind| kind.is_dir()) => {}
+            Ok(item) => files.extend(is_wanted(item.path()).then(|| item.into_path())),
+            // A dangling link matters only if it stands for a file that is wanted.
+            Err(ignore::Error::WithPath { path, .. }) if !is_wanted(&path) && !path.exists() => {}
+            Err(error) => {
+                return Err(Diagnostic::failure(format!(
+                    "cannot search `{}`: {error}",
+                    folder.display()
+                )));
+            }
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// A hidden file that can atomically take the place of `target`, whose folder is made if need be.
+pub(crate) fn temporary_beside(target: &Path) -> std::io::Result<tempfile::NamedTempFile> {
+    let folder =
+        target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    if !folder.is_dir() {
+        std::fs::create_dir_all(folder)?;
+    }
+    // `tempfile`'s own way to open a file would leave it readable by its owner alone.
+    tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))
+}

@@ -1,0 +1,40 @@
+//! Reads schema files into a checked [`Table`], and says what is wrong with those it cannot.
+//!
+//! A file may be a bare array of columns, `{"fields": [...]}` or a whole table resource. Aliases,
+//! letter case and absent modes are settled on the way in, so nothing downstream sees them.
+//!
+//! ```
+//! use bqschema::schema::{Mode, Table, Type};
+//!
+//! let table = Table::parse("users.json", r#"[{"name": "id", "type": "integer"}]"#)?;
+//! let id = &table.columns()[0];
+//! assert_eq!((&id.kind, id.mode), (&Type::Int64, Mode::Nullable));
+//! # Ok::<(), bqschema::schema::Diagnostics>(())
+//! ```
+
+mod column;
+mod diagnostic;
+mod document;
+mod escape;
+mod names;
+mod properties;
+mod read;
+mod read_column;
+mod read_type;
+mod source;
+mod table;
+mod types;
+
+pub use column::{Column, Generated, Mode, Rounding};
+pub(crate) use diagnostic::closest;
+pub use diagnostic::{Diagnostic, Diagnostics, Severity};
+pub(crate) use escape::{escape_markdown, printable};
+pub(crate) use names::{fold_case, is_classic_name};
+pub use properties::{
+    Clustering, Constraints, PartitionRange, PrimaryKey, Properties, RangePartitioning,
+    TimePartitioning,
+};
+pub use source::Location;
+pub(crate) use source::Source;
+pub use table::Table;
+pub use types::{Precision, RangeElement, Type};
