@@ -1,5 +1,6 @@
 //! BigQuery schema files to proto2, Rust rows and Storage Write API descriptors.
 
+pub mod row;
 pub mod value;
 
 #[cfg(feature = "schema")]
@@ -18,4 +19,21 @@ pub mod cli;
 
 #[cfg(feature = "codegen")]
 pub use codegen::Builder;
-pub use value::Wire;
+pub use row::{Batch, Row};
+pub use value::{
+    BigNumeric, ChangeSequence, ChangeType, Date, DateTime, Geography, Interval, Json, Numeric,
+    PicoTimestamp, Range, Time, Timestamp, Wire,
+};
+
+/// Includes the code that the build script's `Builder` wrote.
+///
+/// Give it a folder's name if the `Builder` was given one with `out_dir`.
+#[macro_export]
+macro_rules! include_rows {
+    () => {
+        $crate::include_rows!("bqschema");
+    };
+    ($folder:literal) => {
+        include!(concat!(env!("OUT_DIR"), "/", $folder, "/mod.rs"));
+    };
+}

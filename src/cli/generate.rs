@@ -8,7 +8,7 @@ use clap::Args;
 use super::options::{self, FormatOptions, LayoutOptions, Schemas};
 use super::outcome::{self, Outcome, Status, count, say};
 use crate::codegen::{self, Output, Plan};
-use crate::project::Settings;
+use crate::project::{Derive, RustOptions, Settings};
 use crate::schema::Diagnostic;
 
 #[derive(Args)]
@@ -63,6 +63,33 @@ pub(super) struct CompileProto {
 impl CompileProto {
     pub fn run(self) -> Outcome {
         self.delivery.deliver(&codegen::prost_messages(&self.protos, &self.include, &self.out)?)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct GenRust {
+    #[command(flatten)]
+    schemas: Schemas,
+    /// Where to write; the entry file is DIR/mod.rs
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Implement Serialize and Deserialize, as the JSON that `bq load` takes
+    #[arg(long)]
+    serde: bool,
+    /// Add a derive to every struct
+    #[arg(long, value_name = "TRAIT", value_delimiter = ',')]
+    derive: Vec<Derive>,
+    #[command(flatten)]
+    layout: LayoutOptions,
+    #[command(flatten)]
+    delivery: Delivery,
+}
+
+impl GenRust {
+    pub fn run(self) -> Outcome {
+        let project = self.layout.load(&self.schemas.paths)?;
+        let options = RustOptions { serde: self.serde, derives: self.derive };
+        self.delivery.deliver(&codegen::typed_rows(&project, &options, &self.out)?)
     }
 }
 

@@ -36,6 +36,9 @@ enum Command {
         after_help = "Examples:\n  bqschema gen-proto schemas\n  bqschema gen-proto schemas --check"
     )]
     GenProto(generate::GenProto),
+    /// Write typed Rust rows, each with its descriptor
+    #[command(after_help = "Example:\n  bqschema gen-rust schemas --out src/rows")]
+    GenRust(generate::GenRust),
     /// Compile .proto files to prost messages, each with its descriptor
     #[command(after_help = "Example:\n  bqschema compile-proto proto --out src/messages")]
     CompileProto(generate::CompileProto),
@@ -61,6 +64,7 @@ fn run(command: Command) -> Outcome {
     match command {
         Command::Check(command) => command.run(),
         Command::GenProto(command) => command.run(),
+        Command::GenRust(command) => command.run(),
         Command::CompileProto(command) => command.run(),
         Command::Descriptor(command) => command.run(),
         Command::Completions { shell } => {

@@ -3,17 +3,28 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Output, prost};
+use super::{Output, prost, typed_rows};
 use crate::Wire;
-use crate::project::{Project, Settings};
+use crate::project::{Project, RustOptions, Settings};
 use crate::schema::{Diagnostic, Diagnostics};
 
 /// Generates Rust from a build script, under `OUT_DIR`.
+///
+/// ```no_run
+/// // build.rs
+/// fn main() -> Result<(), Box<dyn std::error::Error>> {
+///     Ok(bqschema::Builder::new("schemas").generate()?)
+/// }
+/// ```
+///
+/// The crate then takes the code in with [`include_rows!`](crate::include_rows).
 #[derive(Clone, Debug)]
 #[must_use = "nothing happens until `generate` is called"]
 pub struct Builder {
     inputs: Vec<PathBuf>,
     target: Target,
+    serde: bool,
+    derives: Vec<String>,
     includes: Vec<PathBuf>,
     settings: Settings,
     folder: PathBuf,
@@ -22,6 +33,7 @@ pub struct Builder {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Target {
+    TypedRows,
     ProstFromSchemas,
     ProstFromProtos,
 }
@@ -31,7 +43,9 @@ impl Builder {
     pub fn new(schemas: impl AsRef<Path>) -> Self {
         Self {
             inputs: vec![schemas.as_ref().to_owned()],
-            target: Target::ProstFromSchemas,
+            target: Target::TypedRows,
+            serde: false,
+            derives: Vec::new(),
             includes: Vec::new(),
             settings: Settings::default(),
             folder: "bqschema".into(),
@@ -42,6 +56,28 @@ impl Builder {
     /// Starts from a `.proto` file or a folder of them instead, and makes prost messages.
     pub fn from_protos(protos: impl AsRef<Path>) -> Self {
         Self { target: Target::ProstFromProtos, ..Self::new(protos) }
+    }
+
+    /// Makes plain prost messages rather than typed rows. They need `prost`, and not this crate.
+    pub fn prost(mut self) -> Self {
+        if self.target == Target::TypedRows {
+            self.target = Target::ProstFromSchemas;
+        }
+        self
+    }
+
+    /// Has typed rows implement serde's traits, as the JSON that `bq load` takes.
+    ///
+    /// The code then needs this crate's `serde` feature.
+    pub fn serde(mut self) -> Self {
+        self.serde = true;
+        self
+    }
+
+    /// Adds a derive, such as `Hash`, to every struct of the typed rows.
+    pub fn derive(mut self, path: impl Into<String>) -> Self {
+        self.derives.push(path.into());
+        self
     }
 
     /// Adds another file or folder.
@@ -126,6 +162,14 @@ impl Builder {
                 watched.insert(home.records.dir.clone());
             }
         }
-        prost::from_project(&project, out)
+        if self.target == Target::ProstFromSchemas {
+            return prost::from_project(&project, out);
+        }
+        let derives = self.derives.iter().map(|path| path.parse().map_err(Diagnostic::error));
+        typed_rows(
+            &project,
+            &RustOptions { serde: self.serde, derives: derives.collect::<Result<_, _>>()? },
+            out,
+        )
     }
 }

@@ -9,9 +9,11 @@ mod module_tree;
 mod output;
 mod prost;
 mod proto;
+mod rust;
 mod template;
 
 pub use builder::Builder;
 pub use output::{Output, Plan, Update};
 pub use prost::prost_messages;
 pub use proto::proto_files;
+pub use rust::typed_rows;

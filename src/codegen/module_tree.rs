@@ -10,9 +10,10 @@ use super::template::{self, list, view};
 use crate::layout::names;
 use crate::project::header::Header;
 
-/// Names come from users' columns and most fields go unread, so these lints would only be noise.
+/// What a schema can set off however well the code is written: unused tables, columns with no
+/// description or with a URL in it, and a record named like its parent.
 pub(super) const ALLOWED_LINTS: &str =
-    "dead_code, missing_docs, clippy::all, clippy::pedantic, rustdoc::all";
+    "dead_code, missing_docs, clippy::module_inception, clippy::pedantic, rustdoc::bare_urls";
 
 #[derive(Default)]
 pub(super) struct ModuleTree {
@@ -44,6 +45,15 @@ impl ModuleTree {
         self.module(path).includes.push(file.into());
     }
 
+    /// Declares a table's module, whose file has the same `path`, and exports its root type beside it.
+    pub fn declare(&mut self, path: &[String], root: &str) {
+        if let Some((module, folders)) = path.split_last() {
+            self.module(folders)
+                .tables
+                .push(view! { module: names::raw(module.clone()), root: root });
+        }
+    }
+
     /// Lists a type in `DESCRIPTORS`.
     pub fn add_root(&mut self, path: &[String], name: &str) {
         let modules: String = path.iter().map(|module| names::raw(module.clone()) + "::").collect();
@@ -60,7 +70,7 @@ impl ModuleTree {
         let text = template::ENTRY_FILE.render(view! {
             header: Header::line(None, &path),
             lints: ALLOWED_LINTS,
-            modules: self.top.view(0),
+            modules: list([self.top.view(None, 0)]),
             roots: self.roots,
         });
         output.add(folder, path, None, text);
@@ -68,13 +78,16 @@ impl ModuleTree {
 }
 
 impl Module {
-    fn view(self, depth: usize) -> Value {
-        let child = |(name, module): (String, Self)| view! { name: names::raw(name), modules: module.view(depth + 1) };
-        list([view! {
+    /// The top module has no `name`, and no braces around it.
+    fn view(self, name: Option<String>, depth: usize) -> Value {
+        let children =
+            self.children.into_iter().map(|(name, child)| child.view(Some(name), depth + 1));
+        view! {
+            folder: list(name.map(|name| view! { name: names::raw(name), indent: "    ".repeat(depth - 1) })),
             indent: "    ".repeat(depth),
             includes: self.includes,
             tables: self.tables,
-            children: list(self.children.into_iter().map(child)),
-        }])
+            children: list(children),
+        }
     }
 }

@@ -20,6 +20,7 @@ macro_rules! template {
 pub(super) static TABLE_PROTO: Template = template!("table.proto");
 pub(super) static ANNOTATIONS_PROTO: Template = template!("annotations.proto");
 pub(super) static PROST_FILE: Template = template!("prost_file.rs");
+pub(super) static ROWS: Template = template!("rows.rs");
 pub(super) static ENTRY_FILE: Template = template!("mod.rs");
 
 fn environment(source: &'static str) -> Environment<'static> {

@@ -17,9 +17,11 @@ pub(crate) mod descriptor;
 mod message;
 pub(crate) mod names;
 mod numbers;
+mod rust;
 
 pub(crate) use message::{Field, Message};
 pub(crate) use numbers::{Numbered, Numbers};
+pub(crate) use rust::Count;
 
 use crate::Wire;
 use crate::schema::Table;

@@ -255,8 +255,8 @@ mod tests {
     fn the_native_spelling_keeps_its_name() {
         assert!(RAW_KEYWORDS.is_sorted());
         let fields = rust_fields(&["userId", "user_id", "_note", "type", "self", "Café", "2nd"]);
-        assert_eq!(fields, ["user_id_0000", "user_id", "_note", "r#type", "self_", "cafe", "_2nd"]);
+        assert_eq!(fields, ["user_id_8791", "user_id", "_note", "r#type", "self_", "cafe", "_2nd"]);
         let types = record_types(&["lineItem", "line_item", "Address"], ["Address"].into_iter());
-        assert_eq!(types, ["LineItem0000", "LineItem", "AddressRecord"]);
+        assert_eq!(types, ["LineItem4096", "LineItem", "AddressRecord"]);
     }
 }

@@ -8,7 +8,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::files;
+use super::{RustOptions, files};
 use crate::Wire;
 use crate::schema::{Diagnostic, Source};
 
@@ -23,6 +23,8 @@ pub(crate) struct ConfigFile {
     exclude: Vec<Spanned<String>>,
     pub wire: Option<Wire>,
     pub cdc: Option<bool>,
+    #[serde(default)]
+    pub rust: RustOptions,
     #[serde(default)]
     pub tables: BTreeMap<Spanned<String>, TableSection>,
 }

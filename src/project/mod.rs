@@ -15,6 +15,7 @@ pub(crate) mod files;
 pub(crate) mod header;
 mod identity;
 pub(crate) mod record;
+mod rust_options;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -28,6 +29,7 @@ use discover::{Discovery, Found, Home};
 use identity::Identity;
 
 pub(crate) use identity::ANNOTATIONS_PROTO;
+pub use rust_options::{Derive, RustOptions};
 
 /// Choices that take precedence over `bqschema.toml`.
 #[derive(Clone, Debug, Default)]

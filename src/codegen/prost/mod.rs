@@ -36,9 +36,12 @@ pub fn prost_messages(
 
 /// The same for a project's tables, whose `.proto` text never touches the disk.
 pub(super) fn from_project(project: &Project, out: &Path) -> Result<Output, Diagnostics> {
-    let inputs = project.entries().iter().map(|entry| Input {
-        name: format!("{}.proto", entry.name()),
-        text: Source::new(format!("{}.proto", entry.name()), proto::table_file(entry).0),
+    // Tables of different roots may share a name.
+    let wanted: Vec<_> = project.entries().iter().map(|entry| entry.name()).collect();
+    let distinct = names::unique(&wanted, str::to_owned, |_| false, "");
+    let inputs = project.entries().iter().zip(distinct).map(|(entry, name)| Input {
+        text: Source::new(format!("{name}.proto"), proto::table_file(entry).0),
+        name: name + ".proto",
         origin: entry.source().to_owned(),
     });
     generate(Compiled::new(inputs.collect(), Vec::new())?, out)
@@ -60,6 +63,7 @@ fn generate(compiled: Compiled, out: &Path) -> Result<Output, Diagnostics> {
     let requests = protos.into_iter().enumerate().map(|(index, file)| (key(index), file));
     let mut config = prost_build::Config::new();
     config.format(false).type_attribute(".", format!("#[allow({ALLOWED_LINTS})]"));
+    config.enum_attribute(".", "#[allow(clippy::enum_variant_names, clippy::large_enum_variant)]");
     let mut code = config
         .generate(requests.collect())
         .map_err(|error| Diagnostic::error(error.to_string()))?;

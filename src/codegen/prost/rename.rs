@@ -71,7 +71,7 @@ pub(super) fn for_rust(files: &mut [FileDescriptorProto]) -> Vec<Vec<String>> {
             let package = module.join(".");
             let (old, new) = (scope(file.package()), scope(&package));
             renamed.types(&old, &new, &mut file.message_type, &mut file.enum_type, &mut new_names);
-            file.package = Some(package);
+            file.package = Some(package).filter(|package| !package.is_empty());
             file.service.clear();
         }
     }

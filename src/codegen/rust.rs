@@ -1,0 +1,287 @@
+//! Writes each table as a module of typed rows.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::Path;
+
+use minijinja::Value;
+
+use super::module_tree::{ModuleTree, module_name};
+use super::template::{self, list, view};
+use super::{Output, comment};
+use crate::Wire;
+use crate::layout::{Count, Field, Layout, Message, names};
+use crate::project::header::Header;
+use crate::project::{Entry, Project, RustOptions, files};
+use crate::schema::{Diagnostics, Precision, Type, fold_case};
+
+/// Above this, `PartialEq` is written out rather than derived.
+const WIDE: usize = 500;
+const ALWAYS_DERIVED: [&str; 4] = ["Clone", "Debug", "Default", "PartialEq"];
+
+/// Typed rows for each table, in `out`, whose entry file is `mod.rs`.
+///
+/// `options` adds to what `bqschema.toml` asks for.
+///
+/// # Errors
+/// The current folder, against which `out` is resolved, cannot be found.
+pub fn typed_rows(
+    project: &Project,
+    options: &RustOptions,
+    out: &Path,
+) -> Result<Output, Diagnostics> {
+    let out = files::absolute(out)?;
+    let tables: Vec<_> = project.entries().iter().zip(module_paths(project.entries())).collect();
+    let rendered = files::map(&tables, project.is_large, |(entry, modules)| {
+        let path = out.join(modules.join("/") + ".rs");
+        let layout = entry.layout();
+        let options = entry
+            .home()
+            .config
+            .iter()
+            .fold(options.clone(), |own, config| own.with(&config.file.rust));
+        let text = template::ROWS.render(view! {
+            header: Header::line(Some(entry.source()), &path),
+            records: list([root(&layout, entry.name(), &options)]),
+        });
+        (path, layout.root.name, text)
+    });
+    let (mut output, mut tree) = (Output::new("rs", project.is_large), ModuleTree::default());
+    for ((entry, modules), (path, root, text)) in tables.iter().zip(rendered) {
+        tree.declare(modules, &root);
+        tree.add_root(modules, &root);
+        output.add(&out, path, Some(entry.source()), text);
+    }
+    tree.finish(&out, &mut output);
+    Ok(output)
+}
+
+/// For each table, the modules of its folders and then its own.
+fn module_paths(entries: &[Entry]) -> Vec<Vec<String>> {
+    let mut by_folder = BTreeMap::<Vec<_>, Vec<_>>::new();
+    for (index, entry) in entries.iter().enumerate() {
+        let (folders, stem) = entry.name().rsplit_once('/').unwrap_or(("", entry.name()));
+        by_folder
+            .entry(folders.split_terminator('/').map(module_name).collect())
+            .or_default()
+            .push((index, stem));
+    }
+    let folders: HashSet<_> =
+        by_folder.keys().flat_map(|path| (1..=path.len()).map(|length| &path[..length])).collect();
+    let mut paths = vec![Vec::new(); entries.len()];
+    for (folder, tables) in &by_folder {
+        let path_of = |module: &str| [folder, &[module.to_owned()][..]].concat();
+        let stems: Vec<_> = tables.iter().map(|(_, stem)| *stem).collect();
+        let modules =
+            names::rust_modules(&stems, |module| folders.contains(&path_of(module)[..]), "table");
+        tables
+            .iter()
+            .zip(modules)
+            .for_each(|((index, _), module)| paths[*index] = path_of(&module));
+    }
+    paths
+}
+
+/// How one module must spell the standard types, since a record may have taken their names.
+#[derive(Clone, Copy)]
+struct Prelude {
+    option: &'static str,
+    vec: &'static str,
+    string: &'static str,
+}
+
+impl Prelude {
+    fn beside<'a>(structs: impl Iterator<Item = &'a str> + Clone) -> Self {
+        let spell =
+            |short, full| if structs.clone().any(|name| name == short) { full } else { short };
+        Self {
+            option: spell("Option", "::core::option::Option"),
+            vec: spell("Vec", "::std::vec::Vec"),
+            string: spell("String", "::std::string::String"),
+        }
+    }
+
+    /// `records` is the path from here to the structs of the field's parent.
+    fn type_of(self, field: &Field<'_>, records: &str) -> String {
+        let value = match (&field.column.kind, field.rust_value_type()) {
+            (Type::Record(_), name) => format!("{records}{name}"),
+            (_, "String") => self.string.to_owned(),
+            (_, "Vec<u8>") => format!("{}<u8>", self.vec),
+            (_, name) => name.replace('@', "::bqschema::"),
+        };
+        match field.count() {
+            Count::One => value,
+            Count::Optional => [self.option, "<", &value, ">"].concat(),
+            Count::Many => [self.vec, "<", &value, ">"].concat(),
+        }
+    }
+}
+
+/// Where a struct is declared.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    depth: usize,
+    prelude: Prelude,
+    /// The module for its own records. The root's stand beside it instead.
+    module: Option<&'a str>,
+    options: &'a RustOptions,
+}
+
+fn records<'m, 't>(
+    message: &'m Message<'t>,
+) -> impl Iterator<Item = (&'m Field<'t>, &'m Message<'t>)> + Clone {
+    message.fields.iter().filter_map(|field| Some((field, field.record()?)))
+}
+
+fn root(layout: &Layout<'_>, name: &str, options: &RustOptions) -> Value {
+    let structs = records(&layout.root)
+        .map(|(_, record)| record.name.as_str())
+        .chain([layout.root.name.as_str()]);
+    let place = Place { depth: 0, prelude: Prelude::beside(structs), module: None, options };
+    let about = layout
+        .table
+        .properties()
+        .description
+        .clone()
+        .unwrap_or_else(|| format!("A row of {name}."));
+    let root = view! {
+        descriptor: template::byte_string_lines(&layout.descriptor()),
+        wire: if layout.format.wire == Wire::Text { "Text" } else { "Packed" },
+    };
+    record(&layout.root, &about, Some(root), place)
+}
+
+fn record(message: &Message<'_>, about: &str, root: Option<Value>, place: Place<'_>) -> Value {
+    let structs: Vec<_> = records(message).map(|(_, record)| record.name.as_str()).collect();
+    let has_required = message.fields.iter().any(|field| field.count() == Count::One);
+    let module = place.module.filter(|_| has_required || !structs.is_empty());
+    let inner_path = module.map(|name| format!("{name}::")).unwrap_or_default();
+    let inner = match module {
+        Some(_) => Place {
+            depth: place.depth + 1,
+            prelude: Prelude::beside(structs.iter().copied()),
+            ..place
+        },
+        None => place,
+    };
+    let modules: Vec<_> =
+        names::rust_modules(&structs, |_| false, "record").into_iter().map(names::raw).collect();
+    let children = records(message).zip(&modules).map(|((field, child), module)| {
+        let about = field
+            .column
+            .description
+            .clone()
+            .unwrap_or_else(|| format!("The record {}.", field.column.name));
+        record(child, &about, None, Place { module: Some(module), ..inner })
+    });
+
+    let field_names = message.rust_field_names();
+    let fields = || message.fields.iter().zip(field_names.iter().map(String::as_str));
+    let required = fields().filter(|(field, _)| field.count() == Count::One);
+    view! {
+        indent: "    ".repeat(place.depth),
+        inner_indent: "    ".repeat(inner.depth),
+        docs: docs([about]),
+        derives: derives(has_required, message.fields.len() > WIDE, place.options),
+        name: &message.name,
+        fields: list(fields().map(|(own, name)| field(own, name, place.prelude, &inner_path))),
+        root: list(root),
+        required: list(required.map(|(own, name)| field(own, name, inner.prelude, ""))),
+        inner_path: &inner_path,
+        out: if message.fields.is_empty() { "_" } else { "out" },
+        checks: list(fields().filter_map(|(field, name)| check(field, name))),
+        is_wide: message.fields.len() > WIDE,
+        json: list(place.options.serde.then(|| json(&fields().collect::<Vec<_>>()))),
+        module: list(module),
+        children: list(children),
+    }
+}
+
+fn derives(has_required: bool, is_wide: bool, options: &RustOptions) -> String {
+    let usual = ALWAYS_DERIVED
+        .into_iter()
+        .filter(|&name| !(name == "Default" && has_required || name == "PartialEq" && is_wide));
+    let extra = options
+        .derives
+        .iter()
+        .map(|derive| derive.as_str())
+        .filter(|name| !ALWAYS_DERIVED.contains(name));
+    usual.chain(extra).collect::<Vec<_>>().join(", ")
+}
+
+fn docs<'a>(texts: impl IntoIterator<Item = &'a str>) -> Value {
+    let mut lines = Vec::new();
+    texts
+        .into_iter()
+        .for_each(|text| comment::markdown(text, |line| lines.push(Value::from(line))));
+    lines.into()
+}
+
+fn method(count: Count) -> &'static str {
+    match count {
+        Count::One => "required",
+        Count::Optional => "optional",
+        Count::Many => "repeated",
+    }
+}
+
+fn field(field: &Field<'_>, name: &str, prelude: Prelude, records: &str) -> Value {
+    let column = field.column;
+    let renamed = (name.trim_start_matches("r#") != column.name)
+        .then(|| format!("The column {}.", column.name));
+    let notes: Vec<_> = renamed.into_iter().chain(comment::limits(column)).collect();
+    view! {
+        docs: docs(column.description.iter().chain(&notes).map(String::as_str)),
+        name: name,
+        type: prelude.type_of(field, records),
+        count: method(field.count()),
+        number: field.number,
+        initial: match field.count() {
+            Count::One => Value::from(format!("required.{name}")),
+            Count::Optional => Value::from("None"),
+            Count::Many => Value::from([prelude.vec, "::new()"].concat()),
+        },
+    }
+}
+
+fn has_limit(kind: &Type) -> bool {
+    kind.max_length().is_some()
+        || kind.precision().is_some()
+        || kind.columns().iter().any(|child| has_limit(&child.kind))
+}
+
+fn check(field: &Field<'_>, name: &str) -> Option<Value> {
+    let kind = &field.column.kind;
+    let limit = match (kind.max_length(), kind.precision()) {
+        (Some(most), _) => format!("MaxLength({most})"),
+        (_, Some(Precision { digits, scale })) => format!("Precision({digits}, {scale})"),
+        _ => has_limit(kind).then(|| "Nested".to_owned())?,
+    };
+    Some(
+        view! { limit: limit, count: method(field.count()), column: string_literal(&field.column.name), field: name },
+    )
+}
+
+fn json(fields: &[(&Field<'_>, &str)]) -> Value {
+    let mut sorted: Vec<_> = fields
+        .iter()
+        .map(|(field, _)| (fold_case(&field.column.name), &field.column.name))
+        .collect();
+    sorted.sort();
+    let members = fields.iter().map(|(field, name)| {
+        view! {
+            field: *name,
+            column: string_literal(&field.column.name),
+            count: method(field.count()),
+            index: sorted.partition_point(|(folded, _)| *folded < fold_case(&field.column.name)),
+        }
+    });
+    view! {
+        sorted_columns: list(sorted.iter().map(|(_, name)| string_literal(name))),
+        object: if fields.is_empty() { "_" } else { "object" },
+        members: list(members),
+    }
+}
+
+fn string_literal(text: &str) -> String {
+    format!("{text:?}")
+}

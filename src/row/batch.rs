@@ -1,0 +1,118 @@
+//! Encoded rows, ready for a writer.
+
+use std::marker::PhantomData;
+
+use super::buffer::split_field;
+use super::{Buffer, Error, Row};
+use crate::Wire;
+
+/// `ProtoRows.serialized_rows`.
+const ROWS_FIELD: u32 = 1;
+
+/// Rows of type `R`, encoded one after another in a buffer that can be used again.
+pub struct Batch<R> {
+    buffer: Buffer,
+    rows: usize,
+    /// How many bytes the last row's length took, which is the best guess for the next.
+    width: usize,
+    row_type: PhantomData<fn(R)>,
+}
+
+impl<R: Row> Batch<R> {
+    /// Encodes a row. Once the buffer has grown, this allocates nothing.
+    ///
+    /// # Errors
+    /// A value is beyond its column's `maxLength` or precision. The batch is then as it was.
+    #[inline]
+    pub fn push(&mut self, row: &R) -> Result<(), Error> {
+        row.check()?;
+        self.push_with(R::WIRE, |out| {
+            row.encode(out);
+            Ok(())
+        })
+    }
+}
+
+impl<R> Batch<R> {
+    /// An empty batch.
+    pub fn new() -> Self {
+        Self { buffer: Buffer::default(), rows: 0, width: 1, row_type: PhantomData }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.rows
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.rows == 0
+    }
+
+    /// Forgets the rows, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.buffer.truncate(0);
+        self.rows = 0;
+    }
+
+    /// Each row's serialised message, for another client's `serialized_rows`.
+    pub fn rows(&self) -> Rows<'_> {
+        Rows { rest: self.as_proto_rows(), count: self.rows }
+    }
+
+    /// All the rows as one serialised `ProtoRows`. Its length is what they add to a request.
+    pub fn as_proto_rows(&self) -> &[u8] {
+        self.buffer.as_slice()
+    }
+
+    /// Adds the row that `encode` writes, or nothing if it fails.
+    #[inline(always)]
+    pub(crate) fn push_with<E>(
+        &mut self,
+        wire: Wire,
+        encode: impl FnOnce(&mut Buffer) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let before = self.buffer.len();
+        self.buffer.wire = wire;
+        let open = self.buffer.open(ROWS_FIELD, self.width);
+        encode(&mut self.buffer).inspect_err(|_| self.buffer.truncate(before))?;
+        self.width = self.buffer.close(open);
+        self.rows += 1;
+        Ok(())
+    }
+}
+
+impl<R> Default for Batch<R> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<R> std::fmt::Debug for Batch<R> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Batch({} rows, {} bytes)", self.rows, self.buffer.len())
+    }
+}
+
+/// The rows of a [`Batch`], as slices.
+#[derive(Clone, Debug)]
+pub struct Rows<'a> {
+    rest: &'a [u8],
+    count: usize,
+}
+
+impl<'a> Iterator for Rows<'a> {
+    type Item = &'a [u8];
+
+    fn next(&mut self) -> Option<&'a [u8]> {
+        let (row, rest) = split_field(self.rest)?;
+        (self.rest, self.count) = (rest, self.count - 1);
+        Some(row)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.count, Some(self.count))
+    }
+}
+
+impl ExactSizeIterator for Rows<'_> {}

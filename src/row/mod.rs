@@ -1,0 +1,43 @@
+//! Rows on the wire: the traits that generated structs implement, and the [`Batch`] they go into.
+
+mod batch;
+mod buffer;
+#[cfg(feature = "prost-types")]
+mod descriptor;
+mod error;
+mod field;
+#[cfg(feature = "serde")]
+pub mod json;
+pub mod limit;
+
+pub use batch::{Batch, Rows};
+pub use buffer::Buffer;
+#[cfg(feature = "prost-types")]
+pub use descriptor::{LossyDescriptor, to_descriptor_proto};
+pub use error::Error;
+pub use field::Value;
+
+use crate::Wire;
+
+/// A struct of columns: a row, or a `RECORD` in one. Generated code implements it.
+pub trait Record {
+    /// Writes each field that has a value.
+    fn encode(&self, out: &mut Buffer);
+
+    /// Holds each value against its column's `maxLength` or precision.
+    ///
+    /// # Errors
+    /// Names the first column whose value is beyond it.
+    #[inline]
+    fn check(&self) -> Result<(), Error> {
+        Ok(())
+    }
+}
+
+/// A whole row of one table. Generated code implements it.
+pub trait Row: Record {
+    /// The serialised, self-contained `DescriptorProto` of these rows.
+    const DESCRIPTOR: &'static [u8];
+    /// The wire that the descriptor was made for.
+    const WIRE: Wire;
+}

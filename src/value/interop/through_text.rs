@@ -1,0 +1,40 @@
+//! Decimals and JSON, for which text is the exact common ground.
+
+#[cfg(feature = "rust_decimal")]
+mod with_rust_decimal {
+    use rust_decimal::Decimal;
+
+    use super::super::BEYOND_TARGET;
+    use crate::{BigNumeric, Numeric};
+
+    try_convert!(Decimal => Numeric, |decimal| Self::new(decimal.mantissa(), decimal.scale()));
+    convert!(Decimal => BigNumeric, |decimal| {
+        Self::new(decimal.mantissa(), decimal.scale()).expect("a Decimal has at most 28 places")
+    });
+    try_convert!(Numeric => Decimal, |own| BigNumeric::from(own).try_into());
+    try_convert!(BigNumeric => Decimal, |own| Self::from_str_exact(&own.to_string()).map_err(|_| BEYOND_TARGET));
+}
+
+#[cfg(feature = "bigdecimal")]
+mod with_bigdecimal {
+    use bigdecimal::BigDecimal;
+
+    use crate::{BigNumeric, Numeric};
+
+    try_convert!(&BigDecimal => Numeric, |decimal| decimal.to_scientific_notation().parse());
+    try_convert!(&BigDecimal => BigNumeric, |decimal| decimal.to_scientific_notation().parse());
+    convert!(Numeric => BigDecimal, |own| BigNumeric::from(own).into());
+    convert!(BigNumeric => BigDecimal, |own| own.to_string().parse().expect("a plain decimal"));
+}
+
+#[cfg(feature = "serde_json")]
+mod with_serde_json {
+    use serde_json::Value;
+
+    use super::super::BEYOND_TARGET;
+    use crate::Json;
+
+    try_convert!(&Value => Json, |value| Self::new(value.to_string()));
+    try_convert!(Value => Json, |value| Self::try_from(&value));
+    try_convert!(&Json => Value, |own| own.as_str().parse().map_err(|_| BEYOND_TARGET));
+}

@@ -1,0 +1,218 @@
+//! Reads the shapes of dates, times and zones. Whether such a day exists is for the caller to say.
+
+use super::error::expected;
+use super::{Error, Excess};
+
+pub(super) const PICOS_PER_MICRO: u64 = 1_000_000;
+
+/// A time of day as written: the second may be 60.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Clock {
+    pub hour: u8,
+    pub minute: u8,
+    pub second: u8,
+    pub fraction: Fraction,
+}
+
+/// The digits after a second's point.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Fraction {
+    micros: u32,
+    picos: u32,
+    /// Of the digits past the twelfth: whether any is not zero, and whether they round up.
+    has_more: bool,
+    more_is_half: bool,
+}
+
+pub(super) enum Zone<'a> {
+    /// Seconds east of UTC.
+    Offset(i32),
+    Named(&'a [u8]),
+}
+
+impl Fraction {
+    /// At most 1,000,000, which rounding can reach.
+    #[inline]
+    pub fn micros(self, excess: Excess) -> Result<u32, Error> {
+        match excess {
+            _ if self.picos == 0 && !self.has_more => Ok(self.micros),
+            Excess::Round => Ok(self.micros + u32::from(self.picos >= 500_000)),
+            Excess::Refuse => Err(expected!(TooPrecise, "no digits beyond the microsecond")),
+        }
+    }
+
+    pub fn picos(self, excess: Excess) -> Result<u64, Error> {
+        if self.has_more && excess == Excess::Refuse {
+            return Err(expected!(TooPrecise, "no digits beyond the picosecond"));
+        }
+        Ok(u64::from(self.micros) * PICOS_PER_MICRO
+            + u64::from(self.picos)
+            + u64::from(self.more_is_half))
+    }
+}
+
+impl Clock {
+    #[inline]
+    pub fn seconds_of_day(self) -> i64 {
+        i64::from(self.hour) * 3600 + i64::from(self.minute) * 60 + i64::from(self.second)
+    }
+}
+
+pub(super) struct Scanner<'a>(&'a [u8]);
+
+impl<'a> Scanner<'a> {
+    #[inline]
+    pub fn new(text: &'a [u8]) -> Self {
+        Self(text.trim_ascii())
+    }
+
+    #[inline]
+    pub fn is_done(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn is_at(&self, byte: u8) -> bool {
+        self.0.first() == Some(&byte)
+    }
+
+    /// Takes the next byte if it is one of `choices`.
+    #[inline]
+    pub fn take<const N: usize>(&mut self, choices: &[u8; N]) -> Option<u8> {
+        let (&first, rest) = self.0.split_first()?;
+        choices.iter().any(|&choice| choice == first).then(|| {
+            self.0 = rest;
+            first
+        })
+    }
+
+    #[inline]
+    pub fn digit(&mut self) -> Option<u8> {
+        let (&first, rest) = self.0.split_first().filter(|(first, _)| first.is_ascii_digit())?;
+        self.0 = rest;
+        Some(first - b'0')
+    }
+
+    #[inline]
+    fn one_or_two_digits(&mut self) -> Option<u8> {
+        let first = self.digit()?;
+        Some(self.digit().map_or(first, |second| first * 10 + second))
+    }
+
+    /// `YYYY-M[M]-D[D]`, or the same with slashes.
+    #[inline(always)]
+    pub fn date(&mut self) -> Option<(u16, u8, u8)> {
+        let (year, rest) = self.0.split_first_chunk::<4>()?;
+        let year = year.map(|byte| u16::from(byte.wrapping_sub(b'0')));
+        if year.iter().any(|&digit| digit > 9) {
+            return None;
+        }
+        self.0 = rest;
+        let separator = self.take(b"-/")?;
+        let month = self.one_or_two_digits()?;
+        self.take(&[separator])?;
+        Some((
+            year[0] * 1000 + year[1] * 100 + year[2] * 10 + year[3],
+            month,
+            self.one_or_two_digits()?,
+        ))
+    }
+
+    /// `H[H]:M[M][:S[S][.F]]`.
+    #[inline(always)]
+    pub fn clock(&mut self) -> Option<Clock> {
+        let hour = self.one_or_two_digits()?;
+        self.take(b":")?;
+        let mut clock = Clock { hour, minute: self.one_or_two_digits()?, ..Clock::default() };
+        if self.take(b":").is_some() {
+            clock.second = self.one_or_two_digits()?;
+            let fraction = self.fraction()?;
+            // BigQuery reads all of a leap second as the start of the next minute.
+            if clock.second < 60 {
+                clock.fraction = fraction;
+            }
+        }
+        (clock.hour < 24 && clock.minute < 60 && clock.second <= 60).then_some(clock)
+    }
+
+    /// The time that follows a date: midnight if there is none.
+    #[inline(always)]
+    pub fn clock_after_date(&mut self) -> Option<Clock> {
+        match self.0 {
+            [b' ' | b'T' | b't', b'0'..=b'9', ..] => {
+                self.0 = &self.0[1..];
+                self.clock()
+            }
+            _ => Some(Clock::default()),
+        }
+    }
+
+    /// `[.F]`.
+    #[inline(always)]
+    pub fn fraction(&mut self) -> Option<Fraction> {
+        let mut fraction = Fraction::default();
+        if self.take(b".").is_none() {
+            return Some(fraction);
+        }
+        self.0.first().filter(|first| first.is_ascii_digit())?;
+        fraction.micros = self.six_digits();
+        if self.0.first().is_some_and(u8::is_ascii_digit) {
+            fraction.picos = self.six_digits();
+            fraction.more_is_half = matches!(self.0.first(), Some(b'5'..=b'9'));
+            while let Some(digit) = self.digit() {
+                fraction.has_more |= digit > 0;
+            }
+        }
+        Some(fraction)
+    }
+
+    /// Up to six, with zeros for those that are missing.
+    #[inline]
+    fn six_digits(&mut self) -> u32 {
+        (0..6).fold(0, |number, _| number * 10 + u32::from(self.digit().unwrap_or(0)))
+    }
+
+    /// One digit or more, as long as they fit.
+    pub fn number(&mut self) -> Option<i64> {
+        let mut number = i64::from(self.digit()?);
+        while let Some(digit) = self.digit() {
+            number = number.checked_mul(10)?.checked_add(digit.into())?;
+        }
+        Some(number)
+    }
+
+    /// -1 after a minus; 1 after a plus or no sign.
+    pub fn sign(&mut self) -> i64 {
+        if self.take(b"+-") == Some(b'-') { -1 } else { 1 }
+    }
+
+    /// All that is left: nothing, `Z`, an offset, or a space and a name.
+    #[inline(always)]
+    pub fn zone(&mut self) -> Option<Zone<'a>> {
+        if matches!(self.0, [] | b"Z" | b" UTC") {
+            return Some(Zone::Offset(0));
+        }
+        let has_space = self.take(b" ").is_some();
+        let Some(sign) = self.take(b"+-") else {
+            let is_utc = self.0.eq_ignore_ascii_case(b"Z") || self.0.eq_ignore_ascii_case(b"UTC");
+            return if is_utc {
+                Some(Zone::Offset(0))
+            } else {
+                has_space.then_some(Zone::Named(self.0))
+            };
+        };
+        let is_compact = self.0.len() == 4 && self.0.iter().all(u8::is_ascii_digit);
+        let hours = self.one_or_two_digits()?;
+        let minutes =
+            if is_compact || self.take(b":").is_some() { self.one_or_two_digits()? } else { 0 };
+        let seconds = i32::from(hours) * 3600 + i32::from(minutes) * 60;
+        let is_valid = self.is_done() && hours < 24 && minutes < 60;
+        is_valid.then_some(Zone::Offset(if sign == b'-' { -seconds } else { seconds }))
+    }
+}
+
+/// Whether it starts like `31/01/2024`, of which people disagree on the order.
+#[cold]
+pub(super) fn has_year_last(text: &[u8]) -> bool {
+    let mut scanner = Scanner::new(text);
+    (0..2).all(|_| scanner.one_or_two_digits().is_some() && scanner.take(b"-/.").is_some())
+}

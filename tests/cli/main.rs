@@ -1,0 +1,13 @@
+//! Drives the binary as a user would, in temporary folders.
+
+mod field_numbers;
+mod generate;
+mod sandbox;
+mod schemas;
+
+/// Compares with a file in `snapshots/`. Review changes with `cargo insta review`.
+fn assert_snapshot(name: &str, text: &str) {
+    insta::with_settings!({snapshot_path => "../../snapshots", prepend_module_to_snapshot => false, omit_expression => true}, {
+        insta::assert_snapshot!(name, text);
+    });
+}
