@@ -6,6 +6,8 @@ pub mod value;
 #[cfg(feature = "schema")]
 pub mod layout;
 #[cfg(feature = "schema")]
+pub mod review;
+#[cfg(feature = "schema")]
 pub mod schema;
 
 #[cfg(feature = "codegen")]
@@ -19,6 +21,8 @@ pub mod cli;
 
 #[cfg(feature = "codegen")]
 pub use codegen::Builder;
+#[cfg(feature = "codegen")]
+pub use project::show;
 pub use row::{Batch, Row};
 pub use value::{
     BigNumeric, ChangeSequence, ChangeType, Date, DateTime, Geography, Interval, Json, Numeric,

@@ -8,7 +8,7 @@ use clap::Args;
 use super::options::{self, FormatOptions, LayoutOptions, Schemas};
 use super::outcome::{self, Outcome, Status, count, say};
 use crate::codegen::{self, Output, Plan};
-use crate::project::{Derive, RustOptions, Settings};
+use crate::project::{Derive, Project, RustOptions};
 use crate::schema::Diagnostic;
 
 #[derive(Args)]
@@ -19,7 +19,8 @@ pub(super) struct Check {
 
 impl Check {
     pub fn run(self) -> Outcome {
-        let project = options::load(&self.schemas.paths, &Settings::default())?;
+        let project = Project::load_schemas(&self.schemas.paths)?;
+        outcome::report(project.warnings());
         say(format!("checked {}", count(project.entries().len(), "table")));
         Ok(Status::Fine)
     }

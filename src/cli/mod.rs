@@ -3,6 +3,7 @@
 mod generate;
 mod options;
 mod outcome;
+mod review;
 
 use std::process::ExitCode;
 
@@ -45,6 +46,15 @@ enum Command {
     /// Print a table's binary DescriptorProto, for a writer in any language
     #[command(after_help = "Example:\n  bqschema descriptor schemas/students.json > students.pb")]
     Descriptor(generate::Descriptor),
+    /// Print a stable outline of each table, one line a column
+    #[command(after_help = "Example:\n  bqschema show schemas/students.json")]
+    Show(review::Show),
+    /// Say what changed between two versions of the schemas, and whom it breaks
+    #[command(after_help = "Examples:
+  bqschema diff schemas --against origin/main
+  bqschema diff old.json new.json --format sql
+  bqschema diff --explain column-dropped")]
+    Diff(review::Diff),
     /// Print a shell completion script
     #[command(
         after_help = "Example:\n  bqschema completions bash > ~/.local/share/bash-completion/completions/bqschema"
@@ -67,6 +77,8 @@ fn run(command: Command) -> Outcome {
         Command::GenRust(command) => command.run(),
         Command::CompileProto(command) => command.run(),
         Command::Descriptor(command) => command.run(),
+        Command::Show(command) => command.run(),
+        Command::Diff(command) => command.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "bqschema", &mut script);

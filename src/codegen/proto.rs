@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use minijinja::Value;
-use prost_types::field_descriptor_proto::{Label, Type as ProtoType};
+use prost_types::field_descriptor_proto::Label;
 
 use super::template::{self, list, view};
 use super::{Output, comment};
@@ -91,15 +91,7 @@ fn field(field: &Field<'_>, wire: Wire) -> Value {
             Label::Required => "required",
             Label::Repeated => "repeated",
         },
-        type: match (&field.message, field.proto_type) {
-            (Some(message), _) => &message.name,
-            (_, ProtoType::Int32) => "int32",
-            (_, ProtoType::Int64) => "int64",
-            (_, ProtoType::Double) => "double",
-            (_, ProtoType::Bool) => "bool",
-            (_, ProtoType::Bytes) => "bytes",
-            _ => "string",
-        },
+        type: field.proto_type_name(),
         name: &field.name,
         number: field.number,
         options: options(field),

@@ -60,6 +60,19 @@ impl Field<'_> {
         (self.name != self.column.name).then_some(&self.column.name)
     }
 
+    /// As a `.proto` file spells it.
+    pub fn proto_type_name(&self) -> &str {
+        match (&self.message, self.proto_type) {
+            (Some(message), _) => &message.name,
+            (_, ProtoType::Int32) => "int32",
+            (_, ProtoType::Int64) => "int64",
+            (_, ProtoType::Double) => "double",
+            (_, ProtoType::Bool) => "bool",
+            (_, ProtoType::Bytes) => "bytes",
+            _ => "string",
+        }
+    }
+
     pub fn is_packed(&self) -> bool {
         self.label == Label::Repeated && super::descriptor::is_packable(self.proto_type)
     }

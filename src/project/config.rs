@@ -10,7 +10,8 @@ use toml::Spanned;
 
 use super::{RustOptions, files};
 use crate::Wire;
-use crate::schema::{Diagnostic, Source};
+use crate::review::{Approval, RULES, Rule};
+use crate::schema::{Diagnostic, Source, closest};
 
 const FILE_NAME: &str = "bqschema.toml";
 
@@ -25,6 +26,8 @@ pub(crate) struct ConfigFile {
     pub cdc: Option<bool>,
     #[serde(default)]
     pub rust: RustOptions,
+    #[serde(default)]
+    pub approve: Vec<Spanned<Approval>>,
     #[serde(default)]
     pub tables: BTreeMap<Spanned<String>, TableSection>,
 }
@@ -61,6 +64,10 @@ impl Config {
             .at(source.locate(table.span()))
             .help("add a line such as `schemas = \"schemas\"` at the top"));
         }
+        for approval in &file.approve {
+            check_approval(approval.get_ref())
+                .map_err(|error| error.at(source.locate(approval.span())))?;
+        }
         let mut excluded = GitignoreBuilder::new(folder);
         for pattern in &file.exclude {
             let invalid = |error: ignore::Error| {
@@ -85,6 +92,22 @@ impl Config {
     pub fn excludes(&self, file: &Path) -> bool {
         self.excluded.matched_path_or_any_parents(file, false).is_ignore()
     }
+}
+
+fn check_approval(Approval { rule, reason, .. }: &Approval) -> Result<(), Diagnostic> {
+    if Rule::named(rule).is_none() {
+        let help = match closest(rule, RULES.iter().map(|own| own.id)) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "`bqschema diff` shows each change's rule".to_owned(),
+        };
+        return Err(Diagnostic::error(format!("there is no rule `{rule}`")).help(help));
+    }
+    if reason.trim().is_empty() {
+        return Err(
+            Diagnostic::error("an approval needs a reason").help("say why the change is safe")
+        );
+    }
+    Ok(())
 }
 
 /// Finds the nearest file at or above a folder, reading each only once.

@@ -37,6 +37,8 @@ pub(super) struct Discovery {
     pub files: Vec<Found>,
     /// The configurations of which every table was searched for.
     pub whole_roots: Vec<Arc<Config>>,
+    pub inputs: Vec<PathBuf>,
+    pub uses_records: bool,
 }
 
 #[derive(Default)]
@@ -49,9 +51,15 @@ struct Search {
 }
 
 impl Discovery {
-    pub fn run(paths: &[impl AsRef<Path>], settings: &Settings) -> Result<Self, Diagnostics> {
-        let chosen_proto_dir = settings.proto_dir.as_deref().map(files::absolute).transpose()?;
+    /// Without `settings`, records play no part.
+    pub fn run(
+        paths: &[impl AsRef<Path>],
+        settings: Option<&Settings>,
+    ) -> Result<Self, Diagnostics> {
+        let chosen_proto_dir =
+            settings.and_then(|own| own.proto_dir.as_deref()).map(files::absolute).transpose()?;
         let mut search = Search { chosen_proto_dir, ..Search::default() };
+        search.discovery.uses_records = settings.is_some();
         let mut paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
         if paths.is_empty() {
             let config = search.configs.nearest(&files::absolute(Path::new("."))?)?;
@@ -69,7 +77,7 @@ impl Discovery {
         }
         problems.into_warnings()?;
         search.discovery.files.sort_by(|one, other| one.absolute.cmp(&other.absolute));
-        Ok(search.discovery)
+        Ok(Self { inputs: paths, ..search.discovery })
     }
 
     /// Finding nothing must not read as a pass.
@@ -100,6 +108,7 @@ impl Search {
             .collect();
         let is_here = given.components().all(|part| part == Component::CurDir);
 
+        let recorded = if self.discovery.uses_records { &absolutes[..] } else { &[] };
         let mut undeclared_homes = HashMap::new();
         for (path, absolute) in paths.into_iter().zip(&absolutes) {
             let config = self.configs.nearest(absolute.parent().unwrap_or(&folder))?;
@@ -134,7 +143,7 @@ impl Search {
                     None => undeclared_homes
                         .entry(proto_dir)
                         .or_insert_with_key(|proto_dir| {
-                            undeclared_home(&folder, is_here, proto_dir.as_deref(), &absolutes)
+                            undeclared_home(&folder, is_here, proto_dir.as_deref(), recorded)
                         })
                         .clone(),
                 };

@@ -12,9 +12,11 @@
 mod config;
 mod discover;
 pub(crate) mod files;
+mod git;
 pub(crate) mod header;
 mod identity;
 pub(crate) mod record;
+mod reviewing;
 mod rust_options;
 
 use std::collections::HashSet;
@@ -29,6 +31,7 @@ use discover::{Discovery, Found, Home};
 use identity::Identity;
 
 pub(crate) use identity::ANNOTATIONS_PROTO;
+pub use reviewing::show;
 pub use rust_options::{Derive, RustOptions};
 
 /// Choices that take precedence over `bqschema.toml`.
@@ -47,6 +50,8 @@ pub struct Settings {
 pub struct Project {
     entries: Vec<Entry>,
     warnings: Diagnostics,
+    inputs: Vec<PathBuf>,
+    is_one_file: bool,
     pub(crate) is_large: bool,
 }
 
@@ -55,6 +60,7 @@ pub struct Project {
 pub struct Entry {
     table: Table,
     id: String,
+    declares_id: bool,
     format: Format,
     identity: Identity,
     found: Found,
@@ -67,16 +73,19 @@ impl Project {
     /// # Errors
     /// Every problem in the schemas, in `bqschema.toml` and in the recorded `.proto` files.
     pub fn load(paths: &[impl AsRef<Path>], settings: &Settings) -> Result<Self, Diagnostics> {
-        let discovery = Discovery::run(paths, settings)?;
+        let discovery = Discovery::run(paths, Some(settings))?;
         discovery.require_some(paths)?;
         Self::read(discovery, settings)
     }
 
     fn read(discovery: Discovery, settings: &Settings) -> Result<Self, Diagnostics> {
-        let Discovery { files, whole_roots } = discovery;
+        let Discovery { files, whole_roots, inputs, uses_records } = discovery;
         let is_large = files::is_large(files.iter().map(|found| found.path.as_path()));
         let read = files::map(&files, is_large, |found| {
-            (Table::read(&found.path), identity::look_up(found))
+            (
+                Table::read(&found.path),
+                if uses_records { identity::look_up(found) } else { Ok(Default::default()) },
+            )
         });
 
         let mut problems = Diagnostics::default();
@@ -95,7 +104,8 @@ impl Project {
         let parts = tables.into_iter().flatten().zip(identities).zip(files);
         let entries =
             parts.map(|((table, identity), found)| Entry::new(table, identity, found, settings));
-        Ok(Self { entries: entries.collect(), warnings, is_large })
+        let is_one_file = matches!(&inputs[..], [only] if !only.is_dir());
+        Ok(Self { entries: entries.collect(), warnings, inputs, is_one_file, is_large })
     }
 
     /// The tables, in the order of their files' paths.
@@ -145,9 +155,10 @@ impl Entry {
         let cdc =
             settings.cdc.or(own.and_then(|own| own.cdc)).or(config.and_then(|all| all.file.cdc));
         let id = own.and_then(|own| own.id.clone()).or_else(|| table.properties().id.clone());
+        let declares_id = id.is_some();
         let id = id.unwrap_or_else(|| found.name.rsplit('/').next().unwrap_or_default().to_owned());
         let format = Format { wire: wire.unwrap_or_default(), cdc: cdc.unwrap_or_default() };
-        Self { table, id, format, identity, found }
+        Self { table, id, declares_id, format, identity, found }
     }
 
     /// Its path below the schema root without the file's ending, such as `billing/invoices`.

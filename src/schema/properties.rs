@@ -46,6 +46,37 @@ impl Properties {
         self.clustering.as_ref().map_or(&[], |clustering| &clustering.fields)
     }
 
+    /// How the table is partitioned, such as `DAY of created_at`; empty if it is not.
+    pub fn partitioning_in_words(&self) -> String {
+        match (&self.time_partitioning, &self.range_partitioning) {
+            (Some(by), _) => {
+                format!("{} of {}", by.unit, by.field.as_deref().unwrap_or("ingestion time"))
+            }
+            (_, Some(RangePartitioning { field, range })) => {
+                format!("{field} from {} below {} by {}", range.start, range.end, range.interval)
+            }
+            _ => String::new(),
+        }
+    }
+
+    /// Whether a top-level column partitions, clusters or keys the table.
+    pub fn depends_on(&self, column: &str) -> bool {
+        let foreign = self
+            .foreign_keys()
+            .iter()
+            .flat_map(|key| &key.column_references)
+            .map(|pair| &pair.referencing_column);
+        let listed = self.cluster_columns().iter().chain(self.primary_key()).chain(foreign);
+        listed
+            .map(String::as_str)
+            .chain(self.partition_column())
+            .any(|name| name.eq_ignore_ascii_case(column))
+    }
+
+    pub(crate) fn foreign_keys(&self) -> &[ForeignKey] {
+        self.table_constraints.as_ref().map_or(&[], |all| &all.foreign_keys)
+    }
+
     /// The columns of the primary key.
     pub fn primary_key(&self) -> &[String] {
         let key = self.table_constraints.as_ref().and_then(|all| all.primary_key.as_ref());
@@ -103,6 +134,8 @@ pub struct Constraints {
     /// Change data capture needs one.
     #[serde(alias = "primary_key", skip_serializing_if = "Option::is_none")]
     pub primary_key: Option<PrimaryKey>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) foreign_keys: Vec<ForeignKey>,
     #[serde(flatten)]
     pub(crate) other_keys: OtherKeys,
 }
@@ -112,6 +145,33 @@ pub struct Constraints {
 pub struct PrimaryKey {
     /// At most 16.
     pub columns: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ForeignKey {
+    pub referenced_table: TableReference,
+    pub column_references: Vec<ColumnReference>,
+    #[serde(flatten)]
+    other_keys: OtherKeys,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct TableReference {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dataset_id: Option<String>,
+    #[serde(default, alias = "table_id")]
+    pub table_id: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ColumnReference {
+    pub referencing_column: String,
+    pub referenced_column: String,
 }
 
 fn daily() -> String {

@@ -3,11 +3,11 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::column::OtherKeys;
 use super::document::{self, Content, Entry, Node, is_key};
+use super::properties::TableReference;
 use super::{Column, Diagnostic, Diagnostics, Mode, Properties, Severity, Source, Table, closest};
 
 const SERVICE_COLUMNS: usize = 10_000;
@@ -155,11 +155,6 @@ impl<'a> Reader<'a> {
             "clustering",
             "tableConstraints",
         ];
-        #[derive(Deserialize)]
-        struct Reference {
-            #[serde(rename = "tableId", alias = "table_id")]
-            id: Option<String>,
-        }
 
         let (keys, other_keys) = self.keys(entries, &KEYS);
         let [fields, schema, reference, description, by_time, by_range, clustering, constraints] =
@@ -180,7 +175,10 @@ impl<'a> Reader<'a> {
         let columns = list.map(|list| self.columns(list)).unwrap_or_default();
         let properties = Properties {
             is_resource: fields.is_none(),
-            id: reference.and_then(|entry| self.typed::<Reference>(entry)?.id),
+            id: reference
+                .and_then(|entry| self.typed::<TableReference>(entry))
+                .map(|own| own.table_id)
+                .filter(|id| !id.is_empty()),
             description: self.description(description, MAX_TABLE_DESCRIPTION),
             time_partitioning: by_time.and_then(|entry| self.typed(entry)),
             range_partitioning: by_range.and_then(|entry| self.typed(entry)),

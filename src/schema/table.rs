@@ -50,6 +50,10 @@ impl Table {
         &self.source.path
     }
 
+    pub(crate) fn start(&self) -> Location {
+        self.source.locate(0..0)
+    }
+
     /// Where one of this table's columns is declared.
     pub fn locate(&self, column: &Column) -> Location {
         self.source.locate(column.span.0.clone())

@@ -2,6 +2,7 @@
 
 mod field_numbers;
 mod generate;
+mod review;
 mod sandbox;
 mod schemas;
 

@@ -1,0 +1,110 @@
+//! The commands that make schema changes reviewable.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use super::options::{LayoutOptions, Schemas};
+use super::outcome::{self, Outcome, Status, say};
+use crate::project::Project;
+use crate::review::{RULES, ReportFormat, Review, Rule};
+use crate::schema::Diagnostic;
+
+#[derive(Args)]
+pub(super) struct Show {
+    #[command(flatten)]
+    schemas: Schemas,
+    #[command(flatten)]
+    layout: LayoutOptions,
+}
+
+impl Show {
+    pub fn run(self) -> Outcome {
+        outcome::print(self.layout.load(&self.schemas.paths)?.outline())?;
+        Ok(Status::Fine)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Diff {
+    /// OLD and NEW, each a folder or a file; with --against or --dataset, only NEW
+    #[arg(value_name = "SCHEMAS")]
+    paths: Vec<PathBuf>,
+    /// Take the old side from this git revision
+    #[arg(long, value_name = "GIT_REF", group = "baseline")]
+    against: Option<String>,
+    /// How to print the changes
+    #[arg(long, default_value = "text", ignore_case = true)]
+    format: ReportFormat,
+    /// Explain a rule, and compare nothing
+    #[arg(long, value_name = "RULE", exclusive = true, hide_possible_values = true, value_parser = rule_ids())]
+    explain: Option<&'static Rule>,
+}
+
+fn rule_ids() -> impl TypedValueParser<Value = &'static Rule> {
+    PossibleValuesParser::new(RULES.iter().map(|rule| rule.id))
+        .try_map(|id| Rule::named(&id).ok_or("no such rule"))
+}
+
+impl Diff {
+    pub fn run(self) -> Outcome {
+        if let Some(rule) = self.explain {
+            let verdicts: String =
+                rule.verdicts().map(|(what, verdict)| format!("  {what}: {verdict}\n")).concat();
+            outcome::print(format!(
+                "{}\n\n{}\n\n{verdicts}\n{}\n",
+                rule.id, rule.when, rule.advice
+            ))?;
+            return Ok(Status::Fine);
+        }
+        let (old, new) = match (&self.against, &self.paths[..]) {
+            (Some(revision), paths) => {
+                let new = Project::load_schemas(paths)?;
+                (new.at_revision(revision)?, new)
+            }
+            (None, [old, new])
+                if old.is_file() && new.is_dir() || old.is_dir() && new.is_file() =>
+            {
+                return Err(Diagnostic::failure(
+                    "compare two folders or two files, not one of each",
+                )
+                .into());
+            }
+            (None, [old, new]) => {
+                (Project::load_baseline(std::slice::from_ref(old))?, Project::load_schemas(&[new])?)
+            }
+            (None, _) => {
+                return Err(Diagnostic::failure("there is nothing to compare with")
+                    .help("give OLD and NEW, or NEW with --against GIT_REF or --dataset PROJECT.DATASET")
+                    .into());
+            }
+        };
+        if old.entries().is_empty() {
+            outcome::report(
+                &Diagnostic::warning("the old side has no schemas, so every table counts as new")
+                    .into(),
+            );
+        }
+        self.conclude(&new, new.review_since(&old), None)
+    }
+
+    fn conclude(&self, new: &Project, mut review: Review<'_>, dataset: Option<&str>) -> Outcome {
+        outcome::report(&new.approve(&mut review));
+        match self.format {
+            ReportFormat::Text => outcome::print_styled(&review.report(self.format))?,
+            ReportFormat::Sql => drop(outcome::print(review.sql(dataset))?),
+            _ => drop(outcome::print(review.report(self.format))?),
+        }
+        if !review.changes().is_empty() {
+            outcome::report(new.warnings());
+            say(review.summary());
+        }
+        if !review.passes() {
+            say(
+                "To accept one, add [[approve]] with its rule, table, column and a reason to bqschema.toml.",
+            );
+        }
+        Ok(Status::unless(!review.passes()))
+    }
+}

@@ -1,0 +1,88 @@
+//! What changed between two versions of some tables, and whom it breaks.
+//!
+//! One walk finds the changes, the rows of [`RULES`] judge them, and the reports only print.
+//!
+//! ```
+//! use bqschema::review::{Apply, Review, Subject};
+//! use bqschema::schema::Table;
+//!
+//! let old = Table::parse("old.json", r#"[{"name": "id", "type": "INT64"}]"#)?;
+//! let new = Table::parse("new.json", r#"[{"name": "id", "type": "STRING"}]"#)?;
+//! let review = Review::new(&[Subject::new("users", &old)], &[Subject::new("users", &new)]);
+//! assert_eq!(review.changes()[0].rule.apply, Apply::Rewrite);
+//! assert!(!review.passes());
+//! # Ok::<(), bqschema::schema::Diagnostics>(())
+//! ```
+
+mod change;
+mod columns;
+mod outline;
+mod report;
+pub(crate) mod rules;
+mod tables;
+
+use std::collections::HashMap;
+
+pub use change::{Change, Subject};
+pub use outline::outline;
+pub use report::ReportFormat;
+pub use rules::{Apply, Deploy, RULES, Rule};
+
+use crate::schema::fold_case;
+
+/// The changes between two sets of tables.
+#[derive(Debug)]
+pub struct Review<'a> {
+    changes: Vec<Change<'a>>,
+}
+
+/// A decision to accept one change that needs DDL or a rewrite.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Approval {
+    /// The id of the rule.
+    pub rule: String,
+    /// The table's name.
+    pub table: String,
+    /// The column's dotted path; none for a rule about the whole table.
+    pub column: Option<String>,
+    /// Why it is acceptable.
+    pub reason: String,
+}
+
+impl<'a> Review<'a> {
+    /// Pairs tables by name, and the rest by id.
+    pub fn new(old: &[Subject<'a>], new: &[Subject<'a>]) -> Self {
+        Self { changes: tables::compare(old, new) }
+    }
+
+    /// Every change, harmless ones included, table by table.
+    pub fn changes(&self) -> &[Change<'a>] {
+        &self.changes
+    }
+
+    /// Whether every change can be patched in, or is approved.
+    pub fn passes(&self) -> bool {
+        !self.changes.iter().any(Change::blocks)
+    }
+
+    /// Marks the changes that are approved, and gives the index of each approval that matches none.
+    pub fn approve<'p>(&mut self, approvals: impl IntoIterator<Item = &'p Approval>) -> Vec<usize> {
+        let key = |rule: &str, table: &str, column: Option<&str>| {
+            (rule.to_owned(), table.to_owned(), column.map(|path| fold_case(path).into_owned()))
+        };
+        let keys = self
+            .changes
+            .iter()
+            .map(|change| key(change.rule.id, change.table, change.column.as_deref()));
+        let positions: HashMap<_, _> = keys.zip(0_usize..).collect();
+        let mut unmatched = Vec::new();
+        for (index, approval) in approvals.into_iter().enumerate() {
+            match positions.get(&key(&approval.rule, &approval.table, approval.column.as_deref())) {
+                Some(&position) => self.changes[position].approved = Some(approval.reason.clone()),
+                None => unmatched.push(index),
+            }
+        }
+        unmatched
+    }
+}

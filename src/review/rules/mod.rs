@@ -1,0 +1,115 @@
+//! What a rule says. The rules themselves are the rows of `table.rs`.
+
+mod table;
+
+use serde::Serialize;
+pub use table::RULES;
+pub(crate) use table::*;
+
+/// The verdict on one kind of change.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Rule {
+    /// What reports, approvals and `diff --explain` call it.
+    pub id: &'static str,
+    /// When it applies.
+    pub when: &'static str,
+    /// How a live table gets there.
+    pub apply: Apply,
+    /// Whether writers built from the old schema keep working on the changed table.
+    pub old_writers_work: bool,
+    /// Whether Rust callers still compile; none where that depends on the column.
+    pub rust_compiles: Option<bool>,
+    /// What to change first.
+    pub deploy: Deploy,
+    /// What to know or do.
+    pub advice: &'static str,
+    pub(super) ddl: Option<Ddl>,
+}
+
+/// The least that brings a live table to its new schema.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Apply {
+    /// Nothing needs doing.
+    None,
+    /// A call to the REST API, which `bqschema apply` makes.
+    Patch,
+    /// An SQL statement.
+    Ddl,
+    /// Copying the rows into a new table.
+    Rewrite,
+}
+
+/// The order in which to deploy a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Deploy {
+    /// It does not matter.
+    Any,
+    /// Change the table, then the writers.
+    TableFirst,
+    /// Change the writers, then the table.
+    WritersFirst,
+    /// Stop the writers, change the table, and start the new writers.
+    Together,
+}
+
+/// The statement that makes a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Ddl {
+    CreateTable,
+    DropTable,
+    RenameTable,
+    DescribeTable,
+    PrimaryKey,
+    AddColumn,
+    DropColumn,
+    DropNotNull,
+    SetType,
+    SetDefault,
+    DescribeColumn,
+    SetRounding,
+}
+
+impl Apply {
+    /// As reports spell it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::None => "none",
+            Self::Patch => "patch",
+            Self::Ddl => "ddl",
+            Self::Rewrite => "rewrite",
+        }
+    }
+}
+
+impl Deploy {
+    /// In words.
+    pub fn steps(self) -> &'static str {
+        match self {
+            Self::Any => "any order",
+            Self::TableFirst => "table, then writers",
+            Self::WritersFirst => "writers, then table",
+            Self::Together => "stop writers, change table, start new writers",
+        }
+    }
+}
+
+impl Rule {
+    /// The rule with this id.
+    pub fn named(id: &str) -> Option<&'static Self> {
+        RULES.iter().copied().find(|rule| rule.id == id)
+    }
+
+    /// Its verdicts, each as a heading and a few words.
+    pub fn verdicts(&self) -> [(&'static str, &'static str); 4] {
+        let rust = self
+            .rust_compiles
+            .map_or("depends", |compiles| if compiles { "compile" } else { "break" });
+        [
+            ("Live table", self.apply.name()),
+            ("Old writers", if self.old_writers_work { "work" } else { "break" }),
+            ("Rust callers", rust),
+            ("Deploy", self.deploy.steps()),
+        ]
+    }
+}
