@@ -15,9 +15,14 @@ pub mod codegen;
 #[cfg(feature = "codegen")]
 pub mod project;
 
+#[cfg(feature = "ndjson")]
+pub mod ndjson;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(feature = "cli")]
+mod fake;
 
 #[cfg(feature = "codegen")]
 pub use codegen::Builder;

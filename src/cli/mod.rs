@@ -1,9 +1,11 @@
 //! The command line: arguments in, library calls, exit code out.
 
+mod encode;
 mod generate;
 mod options;
 mod outcome;
 mod review;
+mod rows;
 
 use std::process::ExitCode;
 
@@ -55,6 +57,14 @@ enum Command {
   bqschema diff old.json new.json --format sql
   bqschema diff --explain column-dropped")]
     Diff(review::Diff),
+    /// Turn NDJSON into Write API rows, or only check it
+    #[command(after_help = "Examples:
+  bqschema encode schemas/students.json students.ndjson
+  bqschema encode schemas/students.json *.ndjson.gz --out rows.pb --rejects bad.ndjson")]
+    Encode(encode::Encode),
+    /// Print valid, lifelike rows for a table, as NDJSON
+    #[command(after_help = "Example:\n  bqschema fake schemas/students.json --rows 1000 --seed 7")]
+    Fake(encode::Fake),
     /// Print a shell completion script
     #[command(
         after_help = "Example:\n  bqschema completions bash > ~/.local/share/bash-completion/completions/bqschema"
@@ -79,6 +89,8 @@ fn run(command: Command) -> Outcome {
         Command::Descriptor(command) => command.run(),
         Command::Show(command) => command.run(),
         Command::Diff(command) => command.run(),
+        Command::Encode(command) => command.run(),
+        Command::Fake(command) => command.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "bqschema", &mut script);

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use crate::schema::{Diagnostic, Diagnostics, Severity};
@@ -49,7 +50,7 @@ pub(super) fn say(line: impl Display) {
 
 /// Text for people on stdout, with colours only for a terminal.
 pub(super) fn print_styled(text: &str) -> Result<(), Diagnostic> {
-    written(show(io::stdout(), text)).map(drop)
+    written(show(io::stdout(), text), Path::new("stdout")).map(drop)
 }
 
 /// Strips in memory, because the stream would make a system call for each coloured piece.
@@ -68,13 +69,13 @@ fn show<S: anstream::stream::RawStream + anstream::stream::AsLockedWrite>(
 /// Exact bytes on stdout. Gives false once the reader has gone away, which is no error.
 pub(super) fn print(bytes: impl AsRef<[u8]>) -> Result<bool, Diagnostic> {
     let mut stdout = io::stdout().lock();
-    written(stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()))
+    written(stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()), Path::new("stdout"))
 }
 
-fn written(result: io::Result<()>) -> Result<bool, Diagnostic> {
+pub(super) fn written(result: io::Result<()>, target: &Path) -> Result<bool, Diagnostic> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-        Err(error) => Err(Diagnostic::failure(format!("cannot write to stdout: {error}"))),
+        Err(error) => Err(Diagnostic::io("write", target, &error)),
         Ok(()) => Ok(true),
     }
 }

@@ -55,6 +55,11 @@ impl<R> Batch<R> {
         self.rows = 0;
     }
 
+    /// Makes room for rows of this many bytes more.
+    pub fn reserve(&mut self, bytes: usize) {
+        self.buffer.reserve(bytes);
+    }
+
     /// Each row's serialised message, for another client's `serialized_rows`.
     pub fn rows(&self) -> Rows<'_> {
         Rows { rest: self.as_proto_rows(), count: self.rows }

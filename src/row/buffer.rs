@@ -73,6 +73,10 @@ impl Buffer {
         self.length = length;
     }
 
+    pub(super) fn reserve(&mut self, more: usize) {
+        self.bytes.reserve((self.length + more).saturating_sub(self.bytes.len()));
+    }
+
     #[inline(always)]
     fn spare(&mut self, wanted: usize) -> &mut [u8] {
         let (start, end) = (self.length, self.length + wanted);

@@ -4,7 +4,7 @@ use super::{Error, Record};
 use crate::{BigNumeric, Numeric};
 
 /// A rule that values of type `T` must keep.
-pub trait Limit<T: ?Sized>: Copy {
+pub trait Limit<T>: Copy {
     /// # Errors
     /// Says how the value breaks the rule.
     fn check(self, value: &T) -> Result<(), Error>;
@@ -17,19 +17,13 @@ pub trait Limit<T: ?Sized>: Copy {
 
     #[doc(hidden)]
     #[inline]
-    fn optional(self, column: &str, value: &Option<T>) -> Result<(), Error>
-    where
-        T: Sized,
-    {
+    fn optional(self, column: &str, value: &Option<T>) -> Result<(), Error> {
         value.as_ref().map_or(Ok(()), |value| self.required(column, value))
     }
 
     #[doc(hidden)]
     #[inline]
-    fn repeated(self, column: &str, values: &[T]) -> Result<(), Error>
-    where
-        T: Sized,
-    {
+    fn repeated(self, column: &str, values: &[T]) -> Result<(), Error> {
         let mut indexed = values.iter().enumerate();
         indexed.try_for_each(|(index, value)| {
             self.check(value).map_err(|error| error.at_index(index).within(column))
@@ -51,6 +45,12 @@ pub struct Nested;
 
 impl MaxLength {
     #[inline]
+    pub(crate) fn check_utf8(self, text: &[u8]) -> Result<(), Error> {
+        let characters = || text.iter().filter(|&&byte| byte & 0xc0 != 0x80).count();
+        if text.len() as u64 <= self.0 { Ok(()) } else { self.holds(characters(), "characters") }
+    }
+
+    #[inline]
     fn holds(self, length: usize, unit: &str) -> Result<(), Error> {
         if length as u64 <= self.0 {
             Ok(())
@@ -60,35 +60,17 @@ impl MaxLength {
     }
 }
 
-impl Limit<str> for MaxLength {
-    #[inline]
-    fn check(self, text: &str) -> Result<(), Error> {
-        if text.len() as u64 <= self.0 {
-            Ok(())
-        } else {
-            self.holds(text.chars().count(), "characters")
-        }
-    }
-}
-
-impl Limit<[u8]> for MaxLength {
-    #[inline]
-    fn check(self, bytes: &[u8]) -> Result<(), Error> {
-        self.holds(bytes.len(), "bytes")
-    }
-}
-
 impl Limit<String> for MaxLength {
     #[inline]
     fn check(self, text: &String) -> Result<(), Error> {
-        self.check(text.as_str())
+        self.check_utf8(text.as_bytes())
     }
 }
 
 impl Limit<Vec<u8>> for MaxLength {
     #[inline]
     fn check(self, bytes: &Vec<u8>) -> Result<(), Error> {
-        self.check(bytes.as_slice())
+        self.holds(bytes.len(), "bytes")
     }
 }
 

@@ -66,6 +66,8 @@ pub use interval::Interval;
 pub use json::Json;
 pub use range::Range;
 pub(crate) use text::{MAX_TEXT, TextSpace};
+#[cfg(feature = "ndjson")]
+pub(crate) use timestamp::EPOCH_OUT_OF_RANGE;
 pub use timestamp::{EpochUnit, PicoTimestamp, Timestamp};
 
 /// How `TIME`, `DATETIME`, `NUMERIC` and `BIGNUMERIC` values travel. BigQuery takes both ways.
@@ -85,5 +87,6 @@ pub enum Wire {
 pub(crate) enum Excess {
     Refuse,
     /// To the nearest. Halves of a decimal go away from zero, those of a time to the later.
+    #[cfg_attr(not(feature = "ndjson"), expect(dead_code))]
     Round,
 }

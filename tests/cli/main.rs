@@ -1,5 +1,6 @@
 //! Drives the binary as a user would, in temporary folders.
 
+mod encode;
 mod field_numbers;
 mod generate;
 mod review;

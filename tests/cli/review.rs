@@ -164,7 +164,7 @@ fn a_baseline_comes_from_git_and_an_unreadable_one_never_passes() {
         .table("db/s/u.json", "id:INT64")
         .write("broken/t.json", "[");
     sandbox.run("diff db/s --against HEAD", 2);
-    ["init", "add .", "commit -m first"].map(git);
+    ["init", "add .", "commit -m first"].into_iter().for_each(git);
     assert_eq!(sandbox.run("diff db/s --against HEAD", 0).out, "");
 
     sandbox

@@ -1,6 +1,7 @@
 //! Runs the generated code.
 
 mod names;
+mod ndjson;
 mod oracle;
 mod protos;
 mod rows;

@@ -1,0 +1,57 @@
+//! bqschema beside its peers. `docs/performance.md` has the commands and the figures.
+
+mod data;
+mod ndjson;
+mod peers;
+mod rows;
+
+mod typed {
+    bqschema::include_rows!("typed");
+}
+
+mod plain {
+    bqschema::include_rows!("prost");
+}
+
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+/// Built by `cargo build --release` at the top of the repository.
+const BQSCHEMA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/release/bqschema");
+
+fn main() {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["rows"] => rows::run(),
+        ["ndjson"] => ndjson::run(""),
+        ["ndjson", only] => ndjson::run(only),
+        ["peer", peer, table, input, output] => peers::as_process(peer, table, input, output),
+        _ => eprintln!("usage: benches rows | ndjson [SHAPE] | write | read"),
+    }
+}
+
+/// The best time of each contender, in seconds. They take turns, so that noise falls on all.
+fn race<const N: usize>(rounds: usize, mut contenders: [&mut dyn FnMut(); N]) -> [f64; N] {
+    let mut best = [f64::INFINITY; N];
+    for _ in 0..rounds {
+        for (contender, best) in contenders.iter_mut().zip(&mut best) {
+            let started = Instant::now();
+            contender();
+            *best = best.min(started.elapsed().as_secs_f64());
+        }
+    }
+    best
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64)
+}
+
+fn run(program: &str, arguments: &[&str]) {
+    let output = Command::new(program).args(arguments).stdout(Stdio::null()).output().expect(program);
+    assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn this_program() -> String {
+    std::env::current_exe().unwrap().display().to_string()
+}
