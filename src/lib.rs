@@ -18,6 +18,11 @@ pub mod project;
 #[cfg(feature = "ndjson")]
 pub mod ndjson;
 
+#[cfg(any(feature = "client", feature = "codegen"))]
+mod atomic;
+#[cfg(feature = "client")]
+pub mod client;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

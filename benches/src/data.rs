@@ -17,7 +17,17 @@ pub fn scratch(name: &str) -> String {
     format!("{}/{name}", env!("OUT_DIR"))
 }
 
+/// Without the columns that are NULL, as most producers write them, so that keys vary from row to row.
 pub fn fake(table: &str, rows: usize) -> String {
+    let mut text = String::new();
+    for piece in with_nulls(table, rows).replace(":[]", ":null").split_inclusive(":null") {
+        let piece = if text.ends_with('{') { piece.trim_start_matches(',') } else { piece };
+        text += piece.strip_suffix("\":null").map_or(piece, |start| start[..start.rfind('"').unwrap()].trim_end_matches(','));
+    }
+    text
+}
+
+fn with_nulls(table: &str, rows: usize) -> String {
     let output = Command::new(crate::BQSCHEMA).args(["fake", &schema_path(table), "--rows", &rows.to_string()]).output();
     String::from_utf8(output.expect("run `cargo build --release` first").stdout).unwrap()
 }

@@ -34,18 +34,18 @@ pub fn run(only: &str) {
     let mut ratios = Vec::new();
     for (shape, table, make) in shapes.into_iter().filter(|(_, table, _)| table.contains(only)) {
         let compact = make();
-        let spaced = data::as_python_writes(&compact);
-        ratios.push(compare(shape, table, compact));
-        ratios.push(compare(&format!("{shape}, `\", \"`"), table, spaced));
+        let flattering = peers::for_prost(table, encode(table, &compact).rows());
+        let [spaced, spaced_flattering] = [&compact, &flattering].map(|text| data::as_python_writes(text));
+        ratios.push(compare(shape, table, compact, flattering.as_bytes()));
+        ratios.push(compare(&format!("{shape}, `\", \"`"), table, spaced, spaced_flattering.as_bytes()));
     }
     let means = (0..7).map(|column| geometric_mean(&ratios.iter().map(|row| row[column]).collect::<Vec<_>>()));
     println!("| geometric mean | |{}", means.map(|mean| format!(" {mean:.2}x |")).collect::<String>());
 }
 
-fn compare(shape: &str, table: &str, text: String) -> Vec<f64> {
-    let flattering = peers::for_prost(table, encode(table, &text).rows());
+fn compare(shape: &str, table: &str, text: String, flattering: &[u8]) -> Vec<f64> {
     let text: &'static [u8] = text.leak().as_bytes();
-    let inputs = [text, &flattering, &flattering];
+    let inputs = [text, flattering, flattering];
 
     let mut out = Vec::new();
     let mut ours = || {
@@ -68,7 +68,7 @@ fn compare(shape: &str, table: &str, text: String) -> Vec<f64> {
     });
     let library = race(7, [&mut ours, &mut first, &mut second, &mut third]);
 
-    let [path, flattering_path] = [("rows", text), ("flattering", &flattering)].map(|(name, bytes)| {
+    let [path, flattering_path] = [("rows", text), ("flattering", flattering)].map(|(name, bytes)| {
         std::fs::write(data::scratch(name), bytes.repeat(COPIES)).unwrap();
         data::scratch(name)
     });

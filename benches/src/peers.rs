@@ -54,7 +54,7 @@ pub fn descriptor(table: &str) -> MessageDescriptor {
 }
 
 /// Rows as the two prost paths need them: with dates and timestamps as integers, which flatters them.
-pub fn for_prost<'a>(table: &str, rows: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+pub fn for_prost<'a>(table: &str, rows: impl Iterator<Item = &'a [u8]>) -> String {
     let options = prost_reflect::SerializeOptions::new().use_proto_field_name(true).stringify_64_bit_integers(false);
     let (descriptor, mut text) = (descriptor(table), Vec::new());
     for row in rows {
@@ -62,7 +62,7 @@ pub fn for_prost<'a>(table: &str, rows: impl Iterator<Item = &'a [u8]>) -> Vec<u
         message.serialize_with_options(&mut serde_json::Serializer::new(&mut text), &options).unwrap();
         text.push(b'\n');
     }
-    text
+    String::from_utf8(text).unwrap()
 }
 
 fn arrow(table: &str, input: impl BufRead, out: &mut impl Write) {

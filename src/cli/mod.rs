@@ -1,11 +1,14 @@
 //! The command line: arguments in, library calls, exit code out.
 
+mod connection;
 mod encode;
 mod generate;
 mod options;
 mod outcome;
 mod review;
 mod rows;
+mod tables;
+mod write;
 
 use std::process::ExitCode;
 
@@ -22,7 +25,8 @@ use outcome::{Outcome, Status};
 Example:
   bqschema gen-proto schemas
 
-Exit codes: 0 fine, 1 the input is at fault, 2 could not run."
+Exit codes: 0 fine, 1 the input is at fault, 2 could not run,
+3 `write` or `commit` fell short after rows had landed, or may have."
 )]
 struct Arguments {
     #[command(subcommand)]
@@ -65,6 +69,29 @@ enum Command {
     /// Print valid, lifelike rows for a table, as NDJSON
     #[command(after_help = "Example:\n  bqschema fake schemas/students.json --rows 1000 --seed 7")]
     Fake(encode::Fake),
+    /// Create the dataset and missing tables, and patch what is safe
+    #[command(
+        after_help = "Example:\n  bqschema apply schemas --dataset my-project.lms --location EU --dry-run"
+    )]
+    Apply(tables::Apply),
+    /// Load NDJSON through the Storage Write API; all or nothing by default
+    #[command(after_help = "Examples:
+  bqschema write my-project.lms.students students.ndjson
+  tail -f events.ndjson | bqschema write my-project.lms.events --stream committed")]
+    Write(write::Write),
+    /// Commit the streams that `write --no-commit` left, all or none
+    #[command(
+        after_help = "Example:\n  bqschema commit my-project.lms.students $(cat streams.txt)"
+    )]
+    Commit(write::Commit),
+    /// Write live tables as schema files
+    #[command(after_help = "Example:\n  bqschema pull my-project.lms --out schemas")]
+    Pull(tables::Pull),
+    /// Print a table or the result of a query as NDJSON
+    #[command(after_help = "Examples:
+  bqschema read my-project.lms.students --limit 10
+  bqschema read --project my-project --query 'SELECT name FROM lms.students'")]
+    Read(tables::Read),
     /// Print a shell completion script
     #[command(
         after_help = "Example:\n  bqschema completions bash > ~/.local/share/bash-completion/completions/bqschema"
@@ -91,6 +118,11 @@ fn run(command: Command) -> Outcome {
         Command::Diff(command) => command.run(),
         Command::Encode(command) => command.run(),
         Command::Fake(command) => command.run(),
+        Command::Apply(command) => command.run(),
+        Command::Write(command) => command.run(),
+        Command::Commit(command) => command.run(),
+        Command::Pull(command) => command.run(),
+        Command::Read(command) => command.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "bqschema", &mut script);

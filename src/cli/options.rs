@@ -55,13 +55,16 @@ impl LayoutOptions {
 
     /// A project of exactly one table.
     pub fn load_one(&self, schema: &Path) -> Result<Project, Diagnostics> {
-        if schema.is_dir() {
-            return Err(Diagnostic::failure(format!("`{}` is a folder", schema.display()))
-                .help("name one schema file")
-                .into());
-        }
-        self.load(&[schema])
+        self.load(&[one_file(schema)?])
     }
+}
+
+pub(super) fn one_file(schema: &Path) -> Result<&Path, Diagnostic> {
+    if schema.is_dir() {
+        return Err(Diagnostic::failure(format!("`{}` is a folder", schema.display()))
+            .help("name one schema file"));
+    }
+    Ok(schema)
 }
 
 pub(super) fn load(

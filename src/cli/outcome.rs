@@ -14,6 +14,8 @@ pub(super) enum Status {
     Fine = 0,
     InputAtFault = 1,
     CouldNotRun = 2,
+    /// Or may have, so a plain rerun would repeat them.
+    SomeRowsLanded = 3,
 }
 
 impl Status {
@@ -23,20 +25,21 @@ impl Status {
 }
 
 pub(super) fn exit_code(outcome: Outcome) -> ExitCode {
-    let status = outcome.unwrap_or_else(|problems| {
-        report(&problems);
-        let errors =
-            problems.iter().filter(|problem| problem.severity() > Severity::Warning).count();
-        if errors > 1 {
-            say(count(errors, "error"));
-        }
-        if problems.severity() == Some(Severity::Failure) {
-            Status::CouldNotRun
-        } else {
-            Status::InputAtFault
-        }
-    });
-    ExitCode::from(status as u8)
+    ExitCode::from(outcome.unwrap_or_else(|problems| fail(&problems)) as u8)
+}
+
+/// Reports problems, and gives the status that they call for.
+pub(super) fn fail(problems: &Diagnostics) -> Status {
+    report(problems);
+    let errors = problems.iter().filter(|problem| problem.severity() > Severity::Warning).count();
+    if errors > 1 {
+        say(count(errors, "error"));
+    }
+    if problems.severity() == Some(Severity::Failure) {
+        Status::CouldNotRun
+    } else {
+        Status::InputAtFault
+    }
 }
 
 pub(super) fn report(problems: &Diagnostics) {

@@ -1,14 +1,17 @@
 //! The commands that make schema changes reviewable.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::connection::Connection;
 use super::options::{LayoutOptions, Schemas};
 use super::outcome::{self, Outcome, Status, say};
+use crate::client::DatasetId;
 use crate::project::Project;
-use crate::review::{RULES, ReportFormat, Review, Rule};
+use crate::review::{RULES, ReportFormat, Review, Rule, Subject};
 use crate::schema::Diagnostic;
 
 #[derive(Args)]
@@ -34,12 +37,17 @@ pub(super) struct Diff {
     /// Take the old side from this git revision
     #[arg(long, value_name = "GIT_REF", group = "baseline")]
     against: Option<String>,
+    /// Take the old side from the live tables of this dataset
+    #[arg(long, value_name = "PROJECT.DATASET", group = "baseline")]
+    dataset: Option<DatasetId>,
     /// How to print the changes
     #[arg(long, default_value = "text", ignore_case = true)]
     format: ReportFormat,
     /// Explain a rule, and compare nothing
     #[arg(long, value_name = "RULE", exclusive = true, hide_possible_values = true, value_parser = rule_ids())]
     explain: Option<&'static Rule>,
+    #[command(flatten)]
+    connection: Connection,
 }
 
 fn rule_ids() -> impl TypedValueParser<Value = &'static Rule> {
@@ -57,6 +65,9 @@ impl Diff {
                 rule.id, rule.when, rule.advice
             ))?;
             return Ok(Status::Fine);
+        }
+        if let Some(dataset) = &self.dataset {
+            return self.against_live(dataset);
         }
         let (old, new) = match (&self.against, &self.paths[..]) {
             (Some(revision), paths) => {
@@ -87,6 +98,29 @@ impl Diff {
             );
         }
         self.conclude(&new, new.review_since(&old), None)
+    }
+
+    fn against_live(&self, dataset: &DatasetId) -> Outcome {
+        let new = Project::load_schemas(&self.paths)?;
+        let names: HashMap<_, _> =
+            new.entries().iter().map(|entry| (entry.id(), entry.name())).collect();
+        // A single file is not all the tables that there should be.
+        let is_compared = |id: &str| !new.is_one_file || names.contains_key(id);
+        let live = self.connection.run(async |client| {
+            let tables = client.tables(dataset, is_compared).await;
+            Ok(tables
+                .map_err(|error| Diagnostic::failure(format!("nothing was compared: {error}")))?)
+        })?;
+        let old = live.iter().map(|(id, table)| Subject {
+            name: names.get(id.id()).unwrap_or(&id.id()),
+            id: id.id(),
+            table,
+        });
+        self.conclude(
+            &new,
+            Review::new(&old.collect::<Vec<_>>(), &new.subjects()),
+            Some(&dataset.to_string()),
+        )
     }
 
     fn conclude(&self, new: &Project, mut review: Review<'_>, dataset: Option<&str>) -> Outcome {

@@ -24,7 +24,7 @@ pub(super) struct RowOptions {
     pub rejects: Option<PathBuf>,
     /// How many threads encode [default: all cores]
     #[arg(long, value_name = "N")]
-    threads: Option<NonZero<usize>>,
+    pub threads: Option<NonZero<usize>>,
     #[command(flatten)]
     pub dialect: ndjson::Options,
 }
@@ -106,7 +106,7 @@ impl OutputFile {
         } else if is_device(path) {
             (Box::new(std::fs::File::options().append(true).open(path).map_err(failed)?), None)
         } else {
-            let (file, staged) = files::temporary_beside(&files::absolute(path)?)
+            let (file, staged) = crate::atomic::temporary_beside(&files::absolute(path)?)
                 .map(NamedTempFile::into_parts)
                 .map_err(failed)?;
             (Box::new(file), Some(staged))
@@ -176,11 +176,12 @@ impl Rejects {
         .map(drop)
     }
 
-    pub fn finish(self) -> Result<(), Diagnostic> {
-        let Some(file) = self.file else { return Ok(()) };
+    /// Does nothing the second time.
+    pub fn finish(&mut self) -> Result<(), Diagnostic> {
+        let Some(file) = self.file.take() else { return Ok(()) };
         let path = file.path.clone();
         file.finish()?;
-        if let Some(first) = self.first {
+        if let Some(first) = &self.first {
             say(first.coloured());
             say(format!("{} in {}", count(self.count, "rejected row"), path.display()));
         }

@@ -185,7 +185,7 @@ impl Update<'_> {
     }
 
     fn stage(&self) -> io::Result<tempfile::TempPath> {
-        let mut file = files::temporary_beside(&self.target())?;
+        let mut file = crate::atomic::temporary_beside(&self.target())?;
         file.write_all(self.new.as_bytes())?;
         Ok(file.into_temp_path())
     }

@@ -10,8 +10,8 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use crate::layout::{Count, Field, Layout, Message, names};
-use crate::schema::{Precision, Type};
-use crate::{ChangeSequence, Date, Interval, PicoTimestamp, Range, Timestamp};
+use crate::schema::{Precision, RangeElement, Type};
+use crate::{ChangeSequence, Date, Interval, PicoTimestamp, Timestamp};
 use text::Topic;
 
 /// 2024 to 2026: BigQuery refuses rows for a partition that is far from today.
@@ -92,12 +92,12 @@ impl Dice<'_> {
     fn object(&mut self, columns: &[Column<'_>]) {
         self.out.push(b'{');
         for column in columns {
-            if !column.is_always_set && self.rng.random_ratio(1, 10) {
-                continue;
-            }
             self.separate();
             self.out.extend_from_slice(column.key.as_bytes());
-            if column.count != Count::Many {
+            if !column.is_always_set && self.rng.random_ratio(1, 10) {
+                self.bare(if column.count == Count::Many { "[]" } else { "null" });
+                continue;
+            } else if column.count != Count::Many {
                 self.value(column);
                 continue;
             }
@@ -202,17 +202,13 @@ impl Dice<'_> {
             (Type::Range(element), _) => {
                 let end = Timestamp::from_unix_seconds(seconds + 86_400 + i64::from(number))
                     .expect(IN_RANGE);
-                let range =
-                    Range::new(Some(instant), (number % 5 > 0).then_some(end)).expect(IN_RANGE);
-                let [start, end] = [range.start(), range.end()].map(|bound| {
-                    bound.map(|instant| match Type::from(*element) {
-                        Type::Date => instant.to_utc().date().to_string(),
-                        Type::DateTime => instant.to_utc().to_string(),
-                        _ => instant.to_string(),
-                    })
-                });
-                self.bare(format_args!("{{\"start\":\"{}\"", start.unwrap_or_default()));
-                end.into_iter().for_each(|end| self.bare(format_args!(",\"end\":\"{end}\"")));
+                let bound = |instant: Timestamp| match element {
+                    RangeElement::Date => instant.to_utc().date().to_string(),
+                    RangeElement::DateTime => instant.to_utc().to_string(),
+                    RangeElement::Timestamp => instant.to_string(),
+                };
+                self.bare(format_args!("{{\"start\":\"{}\",\"end\":", bound(instant)));
+                self.json((number % 5 > 0).then(|| bound(end)));
                 self.out.push(b'}');
             }
         }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Encoder, JsonRow, StreamOptions, problems};
+use super::{Encoder, JsonRow, Provenance, StreamOptions, problems};
 use crate::Batch;
 use crate::row::Error;
 
@@ -57,22 +57,17 @@ pub struct Chunk {
     pub batch: Batch<JsonRow>,
     /// The bad rows, in order.
     pub rejects: Vec<Reject>,
-    pub(crate) file: Arc<Path>,
-    pub(crate) lines_before: u64,
-    pub(crate) lines: u64,
-    /// The lines that gave no row, counted from 0 within the chunk.
-    pub(crate) gaps: Vec<u64>,
+    pub(crate) origin: Provenance,
     /// Consecutive rows that can share a request: how many, and what they want.
     pub(crate) runs: Vec<(usize, Vec<Fill>)>,
     /// How many rows have a `_CHANGE_SEQUENCE_NUMBER`.
     pub(crate) sequenced: usize,
-    pub(crate) text: Option<Vec<u8>>,
 }
 
 impl Chunk {
     fn new(file: Arc<Path>, text: Option<Vec<u8>>) -> Self {
-        let (batch, rejects, gaps, runs) = Default::default();
-        Self { batch, rejects, file, lines_before: 0, lines: 0, gaps, runs, sequenced: 0, text }
+        let (batch, rejects, runs) = Default::default();
+        Self { batch, rejects, origin: Provenance::new(file, text), runs, sequenced: 0 }
     }
 
     pub(super) fn encode(
@@ -85,10 +80,11 @@ impl Chunk {
         chunk.batch.reserve(text.len());
         let tracks = !encoder.defaulted.is_empty() || encoder.change_sequence.is_some();
         for line in lines(text) {
-            match encoder.push(line, &mut chunk.batch) {
+            let start = line.as_ptr().addr() - text.as_ptr().addr();
+            match encoder.push_line(&text[start..], line.len(), &mut chunk.batch) {
                 Ok(()) if tracks => chunk.track(encoder),
                 Ok(()) => {}
-                Err(_) if is_blank(line) => chunk.gaps.push(chunk.lines),
+                Err(_) if is_blank(line) => chunk.origin.gaps.push(chunk.origin.lines),
                 Err(error) => {
                     chunk.reject(error, Some(line.strip_suffix(b"\r").unwrap_or(line).to_vec()));
                     if !options.goes_past_rejects {
@@ -96,7 +92,7 @@ impl Chunk {
                     }
                 }
             }
-            chunk.lines += 1;
+            chunk.origin.lines += 1;
         }
         chunk
     }
@@ -113,13 +109,18 @@ impl Chunk {
             )),
             None,
         );
-        chunk.lines = 1;
+        chunk.origin.lines = 1;
         chunk
     }
 
     fn reject(&mut self, error: Error, text: Option<Vec<u8>>) {
-        self.rejects.push(Reject { file: self.file.clone(), line: self.lines + 1, error, text });
-        self.gaps.push(self.lines);
+        self.rejects.push(Reject {
+            file: self.origin.file.clone(),
+            line: self.origin.lines + 1,
+            error,
+            text,
+        });
+        self.origin.gaps.push(self.origin.lines);
     }
 
     fn track(&mut self, encoder: &Encoder) {

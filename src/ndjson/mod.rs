@@ -23,15 +23,21 @@ mod input;
 mod object;
 mod plan;
 mod problems;
+mod provenance;
 mod stream;
 mod tokens;
 mod values;
 
 use std::sync::Arc;
 
+pub(crate) use chunk::Fill;
+#[cfg(feature = "client")]
+pub(crate) use chunk::merge_fills;
 pub use chunk::{Chunk, Reject};
-pub(crate) use chunk::{Fill, merge_fills};
 pub use input::Input;
+pub(crate) use provenance::Provenance;
+#[cfg(feature = "client")]
+pub(crate) use stream::count_rows;
 pub use stream::{Chunks, StreamOptions};
 
 use crate::layout::Layout;
@@ -44,7 +50,7 @@ use plan::Object;
 use tokens::Tokens;
 
 /// The readings that settle what Google's own dialects disagree on. By default such a row is refused.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(feature = "cli", derive(clap::Args))]
 pub struct Options {
     /// What a string given for a JSON column is
@@ -64,8 +70,19 @@ pub struct Options {
     pub ignore_unknown: bool,
 }
 
+impl Options {
+    #[inline(always)]
+    fn dialect(&self) -> Dialect {
+        Dialect {
+            epoch: self.epoch,
+            excess: if self.round { Excess::Round } else { Excess::Refuse },
+        }
+    }
+}
+
 /// How a `JSON` column appears in a row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 pub enum JsonColumns {
     /// A string holds JSON text, as for insertAll
@@ -78,7 +95,7 @@ pub enum JsonColumns {
 #[derive(Clone, Copy, Debug)]
 pub enum JsonRow {}
 
-/// Encodes JSON rows for one table. It learns the order of their keys, so each thread needs its own.
+/// Encodes JSON rows for one table. Each thread needs its own.
 #[derive(Clone, Debug)]
 pub struct Encoder {
     root: Object,
@@ -119,19 +136,27 @@ impl Encoder {
     ///
     /// # Errors
     /// The table would not accept the row. The batch is then as it was.
-    #[inline]
     pub fn push(&mut self, json: &[u8], batch: &mut Batch<JsonRow>) -> Result<(), Error> {
-        let excess = if self.options.round { Excess::Round } else { Excess::Refuse };
-        batch.push_with(self.wire, |out| {
-            let mut reading = Reading {
-                tokens: Tokens::new(json, &mut self.unescaped),
-                out,
-                decoded: &mut self.decoded,
-                options: self.options,
-                dialect: Dialect { epoch: self.options.epoch, excess },
-            };
-            reading.row(&mut self.root)
-        })
+        self.push_line(json, json.len(), batch)
+    }
+
+    /// Encodes the first `length` bytes of `text`, which a line feed follows if anything does.
+    #[inline(always)]
+    fn push_line(
+        &mut self,
+        text: &[u8],
+        length: usize,
+        batch: &mut Batch<JsonRow>,
+    ) -> Result<(), Error> {
+        batch.push_with(
+            self.wire,
+            #[inline(always)]
+            |out| {
+                let tokens = Tokens::new(text, length, &mut self.unescaped);
+                Reading { tokens, out, decoded: &mut self.decoded, options: &self.options }
+                    .row(&mut self.root)
+            },
+        )
     }
 
     /// The names of the columns that have a default.

@@ -7,82 +7,85 @@ use crate::row::{Buffer, Error};
 use crate::schema::Mode;
 use crate::value::load::Dialect;
 
-/// Below this, keys are too shuffled for a guess to pay.
-const CONFIDENT: u8 = 16;
-
 /// One row on its way from text to the wire.
 pub(super) struct Reading<'a> {
     pub tokens: Tokens<'a>,
     pub out: &'a mut Buffer,
     /// Space for base64's bytes, and for a key in lower case.
     pub decoded: &'a mut Vec<u8>,
-    pub options: Options,
-    pub dialect: Dialect,
+    pub options: &'a Options,
 }
 
 impl Reading<'_> {
-    #[inline]
+    #[inline(always)]
+    pub fn dialect(&self) -> Dialect {
+        self.options.dialect()
+    }
+
+    #[inline(always)]
     pub fn row(&mut self, root: &mut Object) -> Result<(), Error> {
-        if self.tokens.peek() != b'{' {
-            // Files that were joined keep each one's byte order mark.
-            self.tokens.rest =
-                self.tokens.rest.strip_prefix("\u{feff}".as_bytes()).unwrap_or_default();
-            if self.tokens.peek() != b'{' {
-                return Err(problems::not_an_object(self.tokens.line));
-            }
+        // Files that were joined keep each one's byte order mark.
+        if self.tokens.peek() != b'{'
+            && !(self.tokens.pass(b"\xef\xbb\xbf") && self.tokens.peek() == b'{')
+        {
+            return Err(problems::not_an_object(self.tokens.line));
         }
-        self.object(root)?;
+        self.members(root)?;
         self.tokens.peek();
-        if self.tokens.rest.is_empty() {
-            Ok(())
-        } else {
-            Err(problems::after_the_object(self.tokens.rest))
+        match self.tokens.rest() {
+            [] => Ok(()),
+            rest => Err(problems::after_the_object(rest)),
         }
     }
 
     /// The cursor is at the `{`.
+    #[inline(never)]
     pub fn object(&mut self, object: &mut Object) -> Result<(), Error> {
+        self.members(object)
+    }
+
+    #[inline(always)]
+    fn members(&mut self, object: &mut Object) -> Result<(), Error> {
         object.stamp += 1;
-        let (mut opener, mut expected, mut previous, mut mandatory) = (b'{', object.first, None, 0);
+        let (mut opener, mut expected, mut missing) = (b'{', 0, object.mandatory);
         loop {
-            let guess = object.fields.get(expected).filter(|_| object.confidence >= CONFIDENT);
-            let index = if guess.is_some_and(|field| self.tokens.pass_key(opener, &field.key)) {
-                object.confidence = object.confidence.saturating_add(1);
+            let index = if object
+                .fields
+                .get(expected)
+                .is_some_and(|field| self.tokens.pass_key(opener, &field.key))
+            {
                 expected
-            } else if opener == b',' && self.tokens.pass(b'}') {
+            } else if opener == b',' && self.tokens.pass(b"}") {
                 break;
-            } else {
-                let Some(index) = self.other_key(object, opener == b'{')? else { break };
-                object.confidence = if index == expected {
-                    object.confidence.saturating_add(1)
-                } else {
-                    object.confidence.saturating_sub(1)
-                };
-                *previous.map_or(&mut object.first, |previous: usize| {
-                    &mut object.fields[previous].next
-                }) = index;
+            } else if let Some(index) =
+                self.tokens.pass_known_key(opener, |key, text| object.find_plain(key, text))
+            {
                 index
+            } else if let Some(index) = self.other_key(object, opener == b'{')? {
+                index
+            } else {
+                break;
             };
             let field = &mut object.fields[index];
             if std::mem::replace(&mut field.seen, object.stamp) == object.stamp {
                 return Err(Error::new("it is given twice").within(&field.name));
             }
-            let has_value = match self.tokens.peek() {
-                b'n' if field.mode == Mode::Required => {
+            let has_value = match self.tokens.peek() == b'n' && self.tokens.pass(b"null") {
+                true if field.mode == Mode::Required => {
                     Err(Error::new("it is REQUIRED, and cannot be null"))
                 }
-                b'n' => self.tokens.null().map(|()| false),
-                _ => self.value(field),
+                true => Ok(false),
+                false => self.value(field),
             };
             field.was_empty = !has_value.map_err(|error| error.within(&field.name))?;
-            mandatory += usize::from(field.is_mandatory);
-            (opener, expected, previous) = (b',', field.next, Some(index));
+            missing -= usize::from(field.is_mandatory);
+            (opener, expected) = (b',', index + 1);
         }
-        if mandatory == object.mandatory { Ok(()) } else { Err(problems::missing(object)) }
+        if missing == 0 { Ok(()) } else { Err(problems::missing(object)) }
     }
 
     /// The field of the next key that is a column; none at the object's end.
-    #[inline]
+    #[inline(never)]
     fn other_key(&mut self, object: &Object, mut is_first: bool) -> Result<Option<usize>, Error> {
         loop {
             let (scratch, ignores) = (&mut *self.decoded, self.options.ignore_unknown);

@@ -12,15 +12,13 @@ pub(super) struct Object {
     pub fields: Vec<Field>,
     /// Each name as the schema spells it, and in lower case.
     by_name: HashMap<Box<[u8]>, usize>,
+    /// The names of up to 16 bytes again, as numbers, which hash and compare faster.
+    by_short_name: HashMap<u128, usize>,
     /// Columns that exist, and that no row may give a value.
     pub unwritable: Vec<String>,
     pub mandatory: usize,
     /// Counts the objects read. A field whose `seen` equals it was in this one.
     pub stamp: u64,
-    /// The field that came first last time.
-    pub first: usize,
-    /// Goes up while keys come in the order of the last object, and down while they do not.
-    pub confidence: u8,
 }
 
 #[derive(Clone, Debug)]
@@ -34,17 +32,15 @@ pub(super) struct Field {
     pub seen: u64,
     /// Whether it was null or an empty array, when last seen.
     pub was_empty: bool,
-    /// The field that followed it last time.
-    pub next: usize,
 }
 
 /// A key as JSON writes it, with its quotes and its colon.
 #[derive(Clone, Debug)]
 pub(super) struct Key {
-    pub text: Box<[u8]>,
+    text: Box<[u8]>,
     /// The first 16 bytes of the text, and which of those bits count.
-    pub head: u128,
-    pub mask: u128,
+    head: u128,
+    mask: u128,
 }
 
 #[derive(Clone, Debug)]
@@ -81,23 +77,35 @@ impl Object {
     }
 
     fn new(message: &Message<'_>) -> Self {
-        let fields: Vec<_> =
-            message.fields.iter().zip(1..).map(|(field, next)| Field::new(field, next)).collect();
+        let fields: Vec<_> = message.fields.iter().map(Field::new).collect();
         let spellings = fields.iter().enumerate().flat_map(|(index, field)| {
             [
                 (field.name.as_bytes().into(), index),
                 (fold_case(&field.name).as_bytes().into(), index),
             ]
         });
+        let by_name: HashMap<Box<[u8]>, _> = spellings.collect();
+        let short = by_name.iter().filter(|(name, _)| name.len() <= 16);
         Self {
-            by_name: spellings.collect(),
+            by_short_name: short.map(|(name, &index)| (first_16(name), index)).collect(),
+            by_name,
             unwritable: Vec::new(),
             mandatory: fields.iter().filter(|field| field.is_mandatory).count(),
             stamp: 0,
-            first: 0,
-            confidence: u8::MAX,
             fields,
         }
+    }
+
+    /// For a key that holds no NUL. `text` starts with its opening quote.
+    #[inline(always)]
+    pub fn find_plain(&self, key: &[u8], text: &[u8]) -> Option<usize> {
+        match text[1..].first_chunk() {
+            Some(&head) if key.len() <= 16 => {
+                self.by_short_name.get(&(u128::from_le_bytes(head) & MASKS[key.len()]))
+            }
+            _ => self.by_name.get(key),
+        }
+        .copied()
     }
 
     /// `scratch` holds the key in lower case, if it comes to that.
@@ -120,7 +128,7 @@ impl Object {
 }
 
 impl Field {
-    fn new(field: &LayoutField<'_>, next: usize) -> Self {
+    fn new(field: &LayoutField<'_>) -> Self {
         Self {
             name: field.column.name.as_str().into(),
             key: Key::new(&field.column.name),
@@ -130,17 +138,42 @@ impl Field {
             is_mandatory: field.count() == Count::One,
             seen: 0,
             was_empty: false,
-            next,
         }
     }
+}
+
+/// For each length, the bits of that many first bytes.
+static MASKS: [u128; 17] = {
+    let (mut masks, mut length) = ([0; 17], 1);
+    while length <= 16 {
+        masks[length] = u128::MAX >> (128 - 8 * length);
+        length += 1;
+    }
+    masks
+};
+
+fn first_16(text: &[u8]) -> u128 {
+    u128::from_le_bytes(std::array::from_fn(|index| text.get(index).copied().unwrap_or(0)))
 }
 
 impl Key {
     fn new(name: &str) -> Self {
         let text = format!("{}:", serde_json::Value::from(name)).into_bytes();
-        let head = std::array::from_fn(|index| text.get(index).copied().unwrap_or(0));
-        let mask = std::array::from_fn(|index| if index < text.len() { u8::MAX } else { 0 });
-        Self { head: u128::from_ne_bytes(head), mask: u128::from_ne_bytes(mask), text: text.into() }
+        Self { head: first_16(&text), mask: MASKS[text.len().min(16)], text: text.into() }
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    #[inline(always)]
+    pub fn starts(&self, text: &[u8]) -> bool {
+        match text.first_chunk() {
+            Some(&head) if u128::from_le_bytes(head) & self.mask != self.head => false,
+            Some(_) if self.len() <= 16 => true,
+            _ => text.starts_with(&self.text),
+        }
     }
 }
 

@@ -106,9 +106,9 @@ impl Iterator for Chunks {
             self.work = None;
         }
         Some(encoded.map(|(input, mut chunk)| {
-            chunk.lines_before = if input == self.position.0 { self.position.1 } else { 0 };
-            chunk.rejects.iter_mut().for_each(|reject| reject.line += chunk.lines_before);
-            self.position = (input, chunk.lines_before + chunk.lines);
+            chunk.origin.lines_before = if input == self.position.0 { self.position.1 } else { 0 };
+            chunk.rejects.iter_mut().for_each(|reject| reject.line += chunk.origin.lines_before);
+            self.position = (input, chunk.origin.lines_before + chunk.origin.lines);
             chunk
         }))
     }
@@ -204,4 +204,23 @@ impl Worker {
         let _held = is_long.then_some(guard);
         sender.send(read.map(|read| self.encode(read))).ok()
     }
+}
+
+/// How many lines of these files are not blank.
+#[cfg(feature = "client")]
+pub(crate) fn count_rows(files: &[std::path::PathBuf]) -> Result<u64, Diagnostic> {
+    let (mut rows, mut buffer) = (0, Vec::new());
+    for path in files {
+        let failed = |error| Diagnostic::io("read", path, &error);
+        let mut pieces = Input::file(path)?.open(Arc::default()).map_err(failed)?;
+        while let Some(piece) = pieces.next(&mut buffer).map_err(failed)? {
+            rows += match piece {
+                Piece::Lines(length) => {
+                    lines(&buffer[..length]).filter(|line| !is_blank(line)).count() as u64
+                }
+                Piece::TooLong(_) => 1,
+            };
+        }
+    }
+    Ok(rows)
 }

@@ -2,8 +2,9 @@
 
 use super::object::Reading;
 use super::plan::{Field, Kind};
+use super::tokens::Mark;
 use super::{JsonColumns, problems};
-use crate::row::limit::{Limit, MaxLength};
+use crate::row::limit::{Limit, MaxLength, Precision};
 use crate::row::{Error, Value};
 use crate::schema::{Mode, RangeElement};
 use crate::value::load::{Load, Token, load_bytes};
@@ -12,80 +13,81 @@ use crate::{
     PicoTimestamp, Range, Time, Timestamp,
 };
 
-/// Where a value goes.
-#[derive(Clone, Copy)]
-struct Slot {
-    number: u32,
-    is_repeated: bool,
+/// Reads a value of a type that encodes itself, as it does in typed rows.
+macro_rules! typed {
+    ($own:ident, $field:ident, $read:ident $(::<$type:ty>)? ($($limit:expr)?)) => {
+        $own.typed($field.number, $field.mode, #[inline(always)] |own| own.$read$(::<$type>)?($($limit)?))
+    };
 }
 
-impl Reading<'_> {
+impl<'a> Reading<'a> {
     /// Gives false for an empty array. The cursor is at the value, which is not null.
     #[inline(always)]
     pub fn value(&mut self, field: &mut Field) -> Result<bool, Error> {
-        let slot = Slot { number: field.number, is_repeated: field.mode == Mode::Repeated };
-        match &mut field.kind {
-            Kind::String(limit) => self.each(slot, |own| own.string(slot.number, *limit)),
-            Kind::Int64 => self.typed(slot, Self::load::<i64>),
-            Kind::Float64 => self.typed(slot, Self::float),
-            Kind::Bool => self.typed(slot, Self::load::<bool>),
-            Kind::Timestamp => self.typed(slot, Self::load::<Timestamp>),
-            Kind::Record(object) => self.each(slot, |own| {
-                if own.tokens.peek() != b'{' {
-                    return Err(problems::found("an object", own.tokens.rest));
-                }
-                let open = own.out.open(slot.number, 1);
-                own.object(object)?;
-                own.out.close(open);
-                Ok(())
-            }),
-            other => self.rarer_value(other, slot),
+        let (number, mode) = (field.number, field.mode);
+        match field.kind {
+            Kind::String(limit) => self.each(
+                mode,
+                #[inline(always)]
+                |own| own.string(number, limit),
+            ),
+            Kind::Int64 => typed!(self, field, integer()),
+            Kind::Float64 => typed!(self, field, float()),
+            Kind::Bool => typed!(self, field, bool()),
+            Kind::Numeric(limit) => self.apart(|own| typed!(own, field, limited::<Numeric>(limit))),
+            Kind::BigNumeric(limit) => {
+                self.apart(|own| typed!(own, field, limited::<BigNumeric>(limit)))
+            }
+            Kind::Date => self.apart(|own| typed!(own, field, load::<Date>())),
+            Kind::Time => self.apart(|own| typed!(own, field, load::<Time>())),
+            Kind::DateTime => self.apart(|own| typed!(own, field, load::<DateTime>())),
+            Kind::Timestamp => self.apart(|own| typed!(own, field, load::<Timestamp>())),
+            Kind::PicoTimestamp => self.apart(|own| typed!(own, field, load::<PicoTimestamp>())),
+            Kind::Interval => self.apart(|own| typed!(own, field, load::<Interval>())),
+            Kind::ChangeType => self.apart(|own| typed!(own, field, load::<ChangeType>())),
+            Kind::ChangeSequence => self.apart(|own| typed!(own, field, load::<ChangeSequence>())),
+            Kind::Range(RangeElement::Date) => {
+                self.apart(|own| typed!(own, field, range::<Date>()))
+            }
+            Kind::Range(RangeElement::DateTime) => {
+                self.apart(|own| typed!(own, field, range::<DateTime>()))
+            }
+            Kind::Range(RangeElement::Timestamp) => {
+                self.apart(|own| typed!(own, field, range::<Timestamp>()))
+            }
+            Kind::Bytes(limit) => self.each(mode, |own| own.bytes(number, limit)),
+            Kind::Json => self.each(mode, |own| own.json(number)),
+            Kind::Geography => self.each(mode, |own| own.checked_text(number, Geography::check)),
+            Kind::Record(ref mut object) => self.each(
+                mode,
+                #[inline(always)]
+                |own| {
+                    if own.tokens.peek() != b'{' {
+                        return Err(problems::found("an object", own.tokens.rest()));
+                    }
+                    let open = own.out.open(number, 1);
+                    own.object(object)?;
+                    own.out.close(open);
+                    Ok(())
+                },
+            ),
         }
     }
 
-    /// Kept out of line, so that the loop over keys stays small.
+    /// Keeps a type's code out of line, so that the loop over keys stays small.
     #[inline(never)]
-    fn rarer_value(&mut self, kind: &Kind, slot: Slot) -> Result<bool, Error> {
-        match *kind {
-            Kind::Numeric(limit) => self.typed(slot, |own| own.limited::<Numeric>(limit)),
-            Kind::BigNumeric(limit) => self.typed(slot, |own| own.limited::<BigNumeric>(limit)),
-            Kind::Date => self.typed(slot, Self::load::<Date>),
-            Kind::Time => self.typed(slot, Self::load::<Time>),
-            Kind::DateTime => self.typed(slot, Self::load::<DateTime>),
-            Kind::PicoTimestamp => self.typed(slot, Self::load::<PicoTimestamp>),
-            Kind::Interval => self.typed(slot, Self::load::<Interval>),
-            Kind::ChangeType => self.typed(slot, Self::load::<ChangeType>),
-            Kind::ChangeSequence => self.typed(slot, Self::load::<ChangeSequence>),
-            Kind::Range(RangeElement::Date) => self.typed(slot, Self::range::<Date>),
-            Kind::Range(RangeElement::DateTime) => self.typed(slot, Self::range::<DateTime>),
-            Kind::Range(RangeElement::Timestamp) => self.typed(slot, Self::range::<Timestamp>),
-            Kind::Bytes(limit) => self.each(slot, |own| own.bytes(slot.number, limit)),
-            Kind::Json => self.each(slot, |own| own.json(slot.number)),
-            Kind::Geography => {
-                self.each(slot, |own| own.checked_text(slot.number, Geography::check))
-            }
-            Kind::String(_)
-            | Kind::Int64
-            | Kind::Float64
-            | Kind::Bool
-            | Kind::Timestamp
-            | Kind::Record(_) => {
-                unreachable!("`value` reads these")
-            }
-        }
+    fn apart<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        read(self)
     }
 
     /// Calls `one` for the value, or for each element of an array.
     #[inline(always)]
     fn each(
         &mut self,
-        slot: Slot,
+        mode: Mode,
         mut one: impl FnMut(&mut Self) -> Result<(), Error>,
     ) -> Result<bool, Error> {
-        if !slot.is_repeated {
-            return one(self).map(|()| true);
-        }
-        self.array(one)
+        if mode == Mode::Repeated { self.array(one) } else { one(self).map(|()| true) }
     }
 
     #[inline(never)]
@@ -94,11 +96,11 @@ impl Reading<'_> {
         mut one: impl FnMut(&mut Self) -> Result<(), Error>,
     ) -> Result<bool, Error> {
         if self.tokens.peek() != b'[' {
-            return Err(problems::found("an array, as the column is REPEATED", self.tokens.rest));
+            return Err(problems::found("an array, as the column is REPEATED", self.tokens.rest()));
         }
         let mut count = 0;
         while self.tokens.has_element(count == 0)? {
-            let element = if self.tokens.rest.starts_with(b"null") {
+            let element = if self.tokens.pass(b"null") {
                 Err(Error::new("an array cannot hold null"))
             } else {
                 one(self)
@@ -109,136 +111,186 @@ impl Reading<'_> {
         Ok(count > 0)
     }
 
-    /// For a type that encodes itself, as it does in typed rows.
     #[inline(always)]
     fn typed<T: Value>(
         &mut self,
-        slot: Slot,
+        number: u32,
+        mode: Mode,
         read: impl Fn(&mut Self) -> Result<T, Error>,
     ) -> Result<bool, Error> {
-        if !(slot.is_repeated && T::is_packed(self.out.wire)) {
-            return self.each(
-                slot,
-                #[inline(always)]
-                |own| read(own).map(|value| value.encode_field(slot.number, own.out)),
-            );
+        if mode != Mode::Repeated {
+            read(self)?.encode_field(number, self.out);
+            return Ok(true);
         }
-        let (before, open) = (self.out.len(), self.out.open(slot.number, 1));
-        let has_elements =
-            self.array(|own| read(own).map(|value| value.encode_element(own.out)))?;
-        if has_elements {
-            self.out.close(open);
-        } else {
-            self.out.truncate(before);
-        }
-        Ok(has_elements)
+        self.apart(|own| {
+            if !T::is_packed(own.out.wire) {
+                return own.array(|own| read(own).map(|value| value.encode_field(number, own.out)));
+            }
+            let (before, open) = (own.out.len(), own.out.open(number, 1));
+            let has_elements =
+                own.array(|own| read(own).map(|value| value.encode_element(own.out)))?;
+            if has_elements {
+                own.out.close(open);
+            } else {
+                own.out.truncate(before);
+            }
+            Ok(has_elements)
+        })
     }
 
-    /// Reads a scalar, and adds it to the message of any error.
+    /// Adds the value that starts at `start` to the message of an error.
+    #[cold]
+    fn invalid(&self, error: crate::value::Error, start: Mark<'a>) -> Error {
+        problems::value(error, self.tokens.from(start), *self.options)
+    }
+
     #[inline(always)]
+    fn within_limit(&self, check: Option<Result<(), Error>>, start: Mark<'a>) -> Result<(), Error> {
+        check
+            .unwrap_or(Ok(()))
+            .map_err(|error| problems::with_value(&error, self.tokens.from(start)))
+    }
+
+    #[inline(never)]
     fn scalar<T>(
         &mut self,
         load: impl FnOnce(Token<'_>) -> Result<T, crate::value::Error>,
     ) -> Result<T, Error> {
-        let start = self.tokens.rest;
+        let start = self.tokens.mark();
         match self.tokens.scalar(load)? {
-            Some(loaded) => loaded.map_err(|error| problems::value(error, start, self.options)),
-            None => Err(problems::found("a single value", start)),
+            Some(loaded) => loaded.map_err(|error| self.invalid(error, start)),
+            None => Err(problems::found("a single value", self.tokens.from(start))),
         }
     }
 
+    /// Any spelling of a value, by way of jiter.
     #[inline(always)]
-    fn load<T: Load>(&mut self) -> Result<T, Error> {
-        let dialect = self.dialect;
+    fn any_form<T: Load>(&mut self) -> Result<T, Error> {
+        let dialect = self.dialect();
         self.scalar(|token| T::load(token, dialect))
     }
 
     #[inline(always)]
-    fn limited<T: Load>(&mut self, limit: Option<impl Limit<T>>) -> Result<T, Error> {
-        let (start, value) = (self.tokens.rest, self.load()?);
-        limit
-            .map_or(Ok(()), |limit| limit.check(&value))
-            .map_err(|error| problems::with_value(&error, start))?;
+    fn load<T: Load>(&mut self) -> Result<T, Error> {
+        let start = self.tokens.mark();
+        match self.tokens.plain_string() {
+            Some(token) => {
+                T::load(token, self.dialect()).map_err(|error| self.invalid(error, start))
+            }
+            None => self.any_form(),
+        }
+    }
+
+    #[inline(always)]
+    fn limited<T: Load>(&mut self, limit: Option<Precision>) -> Result<T, Error>
+    where
+        Precision: Limit<T>,
+    {
+        let (start, value) = (self.tokens.mark(), self.load()?);
+        self.within_limit(limit.map(|limit| limit.check(&value)), start)?;
         Ok(value)
     }
 
     #[inline(always)]
+    fn integer(&mut self) -> Result<i64, Error> {
+        self.tokens.integer().map_or_else(|| self.apart(Self::load), Ok)
+    }
+
+    #[inline(always)]
     fn float(&mut self) -> Result<f64, Error> {
-        let start = self.tokens.rest;
-        self.load().or_else(|error| {
-            self.tokens
-                .non_finite(start)
-                .and_then(|word| f64::load(word, self.dialect).ok())
-                .ok_or(error)
-        })
+        let other = |own: &mut Self| {
+            own.tokens
+                .non_finite()
+                .and_then(|word| f64::load(word, own.dialect()).ok())
+                .map_or_else(|| own.load(), Ok)
+        };
+        self.tokens.float().map_or_else(|| self.apart(other), Ok)
+    }
+
+    #[inline(always)]
+    fn bool(&mut self) -> Result<bool, Error> {
+        self.tokens.bool().map_or_else(|| self.any_form(), Ok)
+    }
+
+    #[inline(always)]
+    fn string(&mut self, number: u32, limit: Option<MaxLength>) -> Result<(), Error> {
+        let start = self.tokens.mark();
+        let Some((block, length)) = self.tokens.plain_string_in_block() else {
+            return self.other_string(number, limit);
+        };
+        self.out.block_field(number, block, length);
+        self.within_limit(limit.map(|limit| limit.check_utf8(&block[..length])), start)
     }
 
     /// A number or a boolean is taken as it is written.
-    #[inline(always)]
-    fn string(&mut self, number: u32, limit: Option<MaxLength>) -> Result<(), Error> {
-        let (start, out) = (self.tokens.rest, &mut *self.out);
-        let written = self.tokens.scalar(
-            #[inline(always)]
-            |Token { text, .. }| {
-                out.bytes_field(number, text);
-                limit.map_or(Ok(()), |limit| limit.check_utf8(text))
-            },
-        );
-        written?
-            .ok_or_else(|| problems::found("a string", start))?
-            .map_err(|error| problems::with_value(&error, start))
+    #[inline(never)]
+    fn other_string(&mut self, number: u32, limit: Option<MaxLength>) -> Result<(), Error> {
+        let (start, open) = (self.tokens.mark(), self.out.open(number, 1));
+        let content = self.out.len();
+        if self.tokens.copy_string(self.out).is_none() {
+            self.out.truncate(content);
+            let written = self.tokens.scalar(|token| self.out.extend(token.text))?;
+            written.ok_or_else(|| problems::found("a string", self.tokens.from(start)))?;
+        }
+        self.within_limit(
+            limit.map(|limit| limit.check_utf8(&self.out.as_slice()[content..])),
+            start,
+        )?;
+        self.out.close(open);
+        Ok(())
     }
 
+    #[inline(never)]
     fn bytes(&mut self, number: u32, limit: Option<MaxLength>) -> Result<(), Error> {
-        let (start, mut bytes) = (self.tokens.rest, std::mem::take(self.decoded));
+        let (start, mut bytes) = (self.tokens.mark(), std::mem::take(self.decoded));
         bytes.clear();
         self.scalar(|token| load_bytes(token, &mut bytes))?;
-        limit
-            .map_or(Ok(()), |limit| limit.check(&bytes))
-            .map_err(|error| problems::with_value(&error, start))?;
+        self.within_limit(limit.map(|limit| limit.check(&bytes)), start)?;
         self.out.bytes_field(number, &bytes);
         *self.decoded = bytes;
         Ok(())
     }
 
+    #[inline(never)]
     fn checked_text(
         &mut self,
         number: u32,
         check: fn(&str) -> Result<(), crate::value::Error>,
     ) -> Result<(), Error> {
-        let (start, out) = (self.tokens.rest, &mut *self.out);
+        let (start, out) = (self.tokens.mark(), &mut *self.out);
         if self.tokens.peek() != b'"' {
-            return Err(problems::found("a string", start));
+            return Err(problems::found("a string", self.tokens.rest()));
         }
         let written = self
             .tokens
             .string(|text| check(text).map(|()| out.bytes_field(number, text.as_bytes())))?;
-        written.map_err(|error| problems::value(error, start, self.options))
+        written.map_err(|error| self.invalid(error, start))
     }
 
+    #[inline(never)]
     fn json(&mut self, number: u32) -> Result<(), Error> {
-        let start = self.tokens.rest;
+        let start = self.tokens.mark();
         match (self.tokens.peek(), self.options.json_columns) {
             (b'"', Some(JsonColumns::Text)) => return self.checked_text(number, Json::check),
             (b'"', None) => {
                 if self.tokens.string(|text| {
                     text.trim_start().starts_with(['{', '[']) && Json::check(text).is_ok()
                 })? {
-                    return Err(problems::json_in_a_string(start));
+                    return Err(problems::json_in_a_string(self.tokens.from(start)));
                 }
-                self.tokens.rest = start;
+                self.tokens.rewind(start);
             }
             _ => {}
         }
         let text = self.tokens.any_value()?.as_bytes();
-        Json::check_nesting(text).map_err(|error| problems::value(error, start, self.options))?;
+        Json::check_nesting(text).map_err(|error| self.invalid(error, start))?;
         self.out.bytes_field(number, text);
         Ok(())
     }
 
     fn range<T: Load + Copy + Ord>(&mut self) -> Result<Range<T>, Error> {
         const BOUNDS: [&str; 2] = ["start", "end"];
-        let (start, dialect) = (self.tokens.rest, self.dialect);
+        let (start, dialect) = (self.tokens.mark(), self.dialect());
         if self.tokens.peek() != b'{' {
             let bound =
                 |text: &str| T::load(Token { text: text.as_bytes(), is_quoted: true }, dialect);
@@ -255,12 +307,12 @@ impl Reading<'_> {
         while let Some(index) = self.tokens.key(bounds == [None; 2], look_up)?.transpose()? {
             let bound = match self.tokens.peek() {
                 _ if bounds[index].is_some() => Err(Error::new("it is given twice")),
-                b'n' => self.tokens.null().map(|()| None),
+                b'n' if self.tokens.pass(b"null") => Ok(None),
                 _ => self.load().map(Some),
             };
             bounds[index] = Some(bound.map_err(|error| error.within(BOUNDS[index]))?);
         }
         Range::new(bounds[0].flatten(), bounds[1].flatten())
-            .map_err(|error| problems::value(error, start, self.options))
+            .map_err(|error| self.invalid(error, start))
     }
 }

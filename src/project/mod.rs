@@ -51,7 +51,7 @@ pub struct Project {
     entries: Vec<Entry>,
     warnings: Diagnostics,
     inputs: Vec<PathBuf>,
-    is_one_file: bool,
+    pub(crate) is_one_file: bool,
     pub(crate) is_large: bool,
 }
 
@@ -169,6 +169,11 @@ impl Entry {
     /// The id of the live table.
     pub fn id(&self) -> &str {
         &self.id
+    }
+
+    /// Its wire, and whether its rows are changes.
+    pub fn format(&self) -> Format {
+        self.format
     }
 
     /// The checked schema.

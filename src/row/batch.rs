@@ -25,11 +25,7 @@ impl<R: Row> Batch<R> {
     /// A value is beyond its column's `maxLength` or precision. The batch is then as it was.
     #[inline]
     pub fn push(&mut self, row: &R) -> Result<(), Error> {
-        row.check()?;
-        self.push_with(R::WIRE, |out| {
-            row.encode(out);
-            Ok(())
-        })
+        self.push_typed(row)
     }
 }
 
@@ -68,6 +64,15 @@ impl<R> Batch<R> {
     /// All the rows as one serialised `ProtoRows`. Its length is what they add to a request.
     pub fn as_proto_rows(&self) -> &[u8] {
         self.buffer.as_slice()
+    }
+
+    #[inline(always)]
+    pub(crate) fn push_typed<T: Row>(&mut self, row: &T) -> Result<(), Error> {
+        row.check()?;
+        self.push_with(T::WIRE, |out| {
+            row.encode(out);
+            Ok(())
+        })
     }
 
     /// Adds the row that `encode` writes, or nothing if it fails.

@@ -105,40 +105,56 @@ impl Buffer {
 
     #[inline(always)]
     pub(crate) fn varint(&mut self, value: u64) {
-        self.put(|window| put_varint(window, 0, value));
+        self.put(
+            #[inline(always)]
+            |window| put_varint(window, 0, value),
+        );
     }
 
     #[inline(always)]
     pub(crate) fn varint_field(&mut self, number: u32, value: u64) {
-        self.put(|window| {
-            let at = put_key(window, number, WireType::Varint);
-            put_varint(window, at, value)
-        });
+        self.put(
+            #[inline(always)]
+            |window| {
+                let at = put_key(window, number, WireType::Varint);
+                put_varint(window, at, value)
+            },
+        );
     }
 
     #[inline(always)]
     pub(crate) fn fixed64(&mut self, value: u64) {
-        self.put(|window| put_array(window, 0, value.to_le_bytes()));
+        self.put(
+            #[inline(always)]
+            |window| put_array(window, 0, value.to_le_bytes()),
+        );
     }
 
     #[inline(always)]
     pub(crate) fn fixed64_field(&mut self, number: u32, value: u64) {
-        self.put(|window| {
-            let at = put_key(window, number, WireType::Fixed64);
-            put_array(window, at, value.to_le_bytes())
-        });
+        self.put(
+            #[inline(always)]
+            |window| {
+                let at = put_key(window, number, WireType::Fixed64);
+                put_array(window, at, value.to_le_bytes())
+            },
+        );
     }
 
     /// A field whose content `write` produces, and which is shorter than 128 bytes.
     #[inline(always)]
     pub(crate) fn short_field(&mut self, number: u32, write: impl FnOnce(&mut TextSpace) -> usize) {
-        self.put(|window| {
-            let at = put_key(window, number, WireType::Delimited);
-            let length =
-                write((&mut window[at + 1..][..MAX_TEXT]).try_into().expect("the window has room"));
-            window[at] = length as u8;
-            at + 1 + length
-        });
+        self.put(
+            #[inline(always)]
+            |window| {
+                let at = put_key(window, number, WireType::Delimited);
+                let length = write(
+                    (&mut window[at + 1..][..MAX_TEXT]).try_into().expect("the window has room"),
+                );
+                window[at] = length as u8;
+                at + 1 + length
+            },
+        );
     }
 
     #[inline(always)]
@@ -150,11 +166,35 @@ impl Buffer {
         }
     }
 
+    /// A field of the first `length` bytes of a block, which is copied without a branch on its length.
+    #[cfg(feature = "ndjson")]
+    #[inline(always)]
+    pub(crate) fn block_field(&mut self, number: u32, block: &[u8; 32], length: usize) {
+        self.short_field(
+            number,
+            #[inline(always)]
+            |space| {
+                space[..block.len()].copy_from_slice(block);
+                length
+            },
+        );
+    }
+
+    #[cfg(feature = "ndjson")]
+    #[inline(always)]
+    pub(crate) fn extend_from_block<const N: usize>(&mut self, block: &[u8; N], length: usize) {
+        self.spare(N).copy_from_slice(block);
+        self.length += length;
+    }
+
     fn long_field(&mut self, number: u32, bytes: &[u8]) {
-        self.put(|window| {
-            let at = put_key(window, number, WireType::Delimited);
-            put_varint(window, at, bytes.len() as u64)
-        });
+        self.put(
+            #[inline(always)]
+            |window| {
+                let at = put_key(window, number, WireType::Delimited);
+                put_varint(window, at, bytes.len() as u64)
+            },
+        );
         self.extend(bytes);
     }
 
@@ -166,7 +206,10 @@ impl Buffer {
     /// Starts a field of unknown length, guessing that the length will take `width` bytes.
     #[inline(always)]
     pub(crate) fn open(&mut self, number: u32, width: usize) -> Open {
-        self.put(|window| put_key(window, number, WireType::Delimited) + width);
+        self.put(
+            #[inline(always)]
+            |window| put_key(window, number, WireType::Delimited) + width,
+        );
         Open { content: self.length, width }
     }
 

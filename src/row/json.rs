@@ -64,6 +64,11 @@ impl<T: Value> Serialize for AsJson<'_, T> {
     }
 }
 
+#[cfg(feature = "client")]
+pub(crate) fn write(value: &impl Value, out: &mut Vec<u8>) -> serde_json::Result<()> {
+    serde_json::to_writer(out, &AsJson(value))
+}
+
 /// Writes the members of an object. NULL columns and empty arrays are left out.
 #[derive(Debug)]
 pub struct Writer<M>(M);

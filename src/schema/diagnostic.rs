@@ -100,6 +100,15 @@ impl Diagnostic {
         self.0.location.as_ref()
     }
 
+    /// For an error of another type to carry.
+    #[cfg(feature = "client")]
+    pub(crate) fn in_one_line(&self) -> String {
+        let file = self.0.file.iter().map(|path| format!("{}: ", path.display()));
+        file.chain([self.0.message.clone()])
+            .chain(self.0.help.iter().map(|help| format!("; {help}")))
+            .collect()
+    }
+
     /// The same text as `Display`, with ANSI colours.
     pub fn coloured(&self) -> String {
         self.render(&Renderer::styled())

@@ -17,6 +17,8 @@ mod diagnostic;
 mod document;
 mod escape;
 mod names;
+#[cfg(feature = "client")]
+mod overlay;
 mod properties;
 mod read;
 mod read_column;
@@ -24,12 +26,15 @@ mod read_type;
 mod source;
 mod table;
 mod types;
+mod write;
 
 pub use column::{Column, Generated, Mode, Rounding};
 pub(crate) use diagnostic::closest;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub(crate) use escape::{escape_markdown, printable};
 pub(crate) use names::{fold_case, is_classic_name};
+#[cfg(feature = "client")]
+pub(crate) use properties::TableReference;
 pub use properties::{
     Clustering, Constraints, PartitionRange, PrimaryKey, Properties, RangePartitioning,
     TimePartitioning,

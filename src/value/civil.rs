@@ -1,6 +1,6 @@
 //! `DATE`, `TIME` and `DATETIME`: what a calendar and a clock show, in no time zone.
 
-use jiff::SignedDuration;
+use jiff_core::civil as calendar;
 
 use super::error::expected;
 use super::scan::{Clock, Scanner, has_year_last};
@@ -10,7 +10,6 @@ use super::{Error, Excess, TextSpace};
 pub(super) const SECONDS_PER_DAY: i64 = 86_400;
 pub(super) const MICROS_PER_SECOND: i64 = 1_000_000;
 pub(super) const MICROS_PER_DAY: i64 = SECONDS_PER_DAY * MICROS_PER_SECOND;
-const EPOCH: jiff::civil::Date = jiff::civil::date(1970, 1, 1);
 
 pub(super) const NO_SUCH_DAY: Error =
     expected!(OutOfRange, "a day that exists, in the years 1 to 9999");
@@ -37,12 +36,9 @@ impl Date {
 
     /// # Errors
     /// There is no such day in the years 1 to 9999.
-    #[inline]
+    #[inline(always)]
     pub fn new(year: u16, month: u8, day: u8) -> Result<Self, Error> {
-        Ok(Self(
-            (calendar_day(year, month, day)?.duration_since(EPOCH).as_secs() / SECONDS_PER_DAY)
-                as i32,
-        ))
+        Ok(Self(calendar_day(year, month, day)?.to_unix_epoch_day().day()))
     }
 
     /// # Errors
@@ -60,12 +56,11 @@ impl Date {
     /// The year, the month and the day.
     #[inline]
     pub fn parts(self) -> (u16, u8, u8) {
-        let day =
-            EPOCH.saturating_add(SignedDuration::from_secs(i64::from(self.0) * SECONDS_PER_DAY));
+        let day = calendar::UnixEpochDay::new(self.0).expect("a Date is in range").to_date();
         (day.year() as u16, day.month() as u8, day.day() as u8)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse(text: &[u8], _: Excess) -> Result<Self, Error> {
         let mut scanner = Scanner::new(text);
         match scanner.date() {
@@ -81,9 +76,9 @@ impl Date {
     }
 }
 
-#[inline]
-pub(super) fn calendar_day(year: u16, month: u8, day: u8) -> Result<jiff::civil::Date, Error> {
-    let day = jiff::civil::Date::new(year as i16, month as i8, day as i8).ok();
+#[inline(always)]
+fn calendar_day(year: u16, month: u8, day: u8) -> Result<calendar::Date, Error> {
+    let day = calendar::Date::new(year as i16, month as i8, day as i8).ok();
     day.filter(|day| day.year() > 0).ok_or(NO_SUCH_DAY)
 }
 
@@ -129,7 +124,7 @@ impl Time {
     }
 
     /// Also says whether a leap second or rounding has carried it into the next day.
-    #[inline]
+    #[inline(always)]
     fn from_clock(clock: Clock, excess: Excess) -> Result<(Self, bool), Error> {
         let micros = clock.fraction.micros(excess)?;
         if clock.second < 60 && micros < 1_000_000 {
@@ -147,7 +142,7 @@ impl Time {
         Ok((Self::from_micros_of_day(total % MICROS_PER_DAY), total >= MICROS_PER_DAY))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
         let mut scanner = Scanner::new(text);
         match scanner.clock() {
@@ -207,7 +202,7 @@ impl DateTime {
         ((self.0 >> 46) as u16, (self.0 >> 42) as u8 & 15, (self.0 >> 37) as u8 & 31)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
         const MALFORMED: Error = expected!(
             Malformed,

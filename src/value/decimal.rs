@@ -71,7 +71,7 @@ impl Numeric {
         (self.0.to_le_bytes(), (128 - unsigned.leading_zeros() as usize) / 8 + 1)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
         match Digits::scan(text).ok_or(MALFORMED)?.to_i128(Self::SCALE, excess) {
             Ok(billionths) => Self::from_billionths(billionths),
@@ -80,7 +80,7 @@ impl Numeric {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write_text(&self, space: &mut TextSpace) -> usize {
         const ONE: u64 = 1_000_000_000;
         let magnitude = self.0.unsigned_abs();

@@ -96,7 +96,7 @@ pub(crate) fn load_bytes(token: Token<'_>, out: &mut Vec<u8>) -> Result<(), Erro
 macro_rules! load_as_text {
     ($($type:ident),*) => {$(
         impl Load for $type {
-            #[inline]
+            #[inline(always)]
             fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Error> {
                 Self::parse(token.text, dialect.excess)
             }
@@ -120,7 +120,7 @@ impl Load for ChangeSequence {
 macro_rules! load_as_instant {
     ($($type:ident),*) => {$(
         impl Load for $type {
-            #[inline]
+            #[inline(always)]
             fn load(token: Token<'_>, Dialect { epoch, excess }: Dialect) -> Result<Self, Error> {
                 if token.is_quoted { Self::parse_in(token.text, epoch, excess) } else { Self::from_number(token.text, epoch, excess) }
             }

@@ -101,6 +101,17 @@ impl<'a> Scanner<'a> {
     /// `YYYY-M[M]-D[D]`, or the same with slashes.
     #[inline(always)]
     pub fn date(&mut self) -> Option<(u16, u8, u8)> {
+        if let Some((start, [tens @ b'0'..=b'9', ones @ b'0'..=b'9', rest @ ..])) =
+            self.0.split_first_chunk()
+            && let Some([century, _, year, _, _, month, ..]) = pairs(*start, *b"0000-00-")
+        {
+            self.0 = rest;
+            return Some((
+                u16::from(century) * 100 + u16::from(year),
+                month,
+                (tens - b'0') * 10 + (ones - b'0'),
+            ));
+        }
         let (year, rest) = self.0.split_first_chunk::<4>()?;
         let year = year.map(|byte| u16::from(byte.wrapping_sub(b'0')));
         if year.iter().any(|&digit| digit > 9) {
@@ -120,18 +131,32 @@ impl<'a> Scanner<'a> {
     /// `H[H]:M[M][:S[S][.F]]`.
     #[inline(always)]
     pub fn clock(&mut self) -> Option<Clock> {
-        let hour = self.one_or_two_digits()?;
-        self.take(b":")?;
-        let mut clock = Clock { hour, minute: self.one_or_two_digits()?, ..Clock::default() };
-        if self.take(b":").is_some() {
-            clock.second = self.one_or_two_digits()?;
-            let fraction = self.fraction()?;
+        let (hour, minute, second) = if let Some((start, rest)) = self.0.split_first_chunk()
+            && let Some([hour, _, _, minute, _, _, second, _]) = pairs(*start, *b"00:00:00")
+        {
+            self.0 = rest;
+            (hour, minute, Some(second))
+        } else {
+            let (hour, _, minute) =
+                (self.one_or_two_digits()?, self.take(b":")?, self.one_or_two_digits()?);
+            (
+                hour,
+                minute,
+                if self.take(b":").is_some() { Some(self.one_or_two_digits()?) } else { None },
+            )
+        };
+        let (second, fraction) = match second {
             // BigQuery reads all of a leap second as the start of the next minute.
-            if clock.second < 60 {
-                clock.fraction = fraction;
-            }
-        }
-        (clock.hour < 24 && clock.minute < 60 && clock.second <= 60).then_some(clock)
+            Some(60) => (60, self.fraction().map(|_| Fraction::default())?),
+            Some(second) => (second, self.fraction()?),
+            None => (0, Fraction::default()),
+        };
+        (hour < 24 && minute < 60 && second <= 60).then_some(Clock {
+            hour,
+            minute,
+            second,
+            fraction,
+        })
     }
 
     /// The time that follows a date: midnight if there is none.
@@ -166,9 +191,20 @@ impl<'a> Scanner<'a> {
     }
 
     /// Up to six, with zeros for those that are missing.
-    #[inline]
+    #[inline(always)]
     fn six_digits(&mut self) -> u32 {
-        (0..6).fold(0, |number, _| number * 10 + u32::from(self.digit().unwrap_or(0)))
+        if let Some((&[a, b, c, d, e, f], rest)) = self.0.split_first_chunk()
+            && let Some([high, _, middle, _, low, ..]) =
+                pairs([a, b, c, d, e, f, b'0', b'0'], *b"00000000")
+        {
+            self.0 = rest;
+            return u32::from(high) * 10_000 + u32::from(middle) * 100 + u32::from(low);
+        }
+        let mut number = 0;
+        for _ in 0..6 {
+            number = number * 10 + u32::from(self.digit().unwrap_or(0));
+        }
+        number
     }
 
     /// One digit or more, as long as they fit.
@@ -208,6 +244,18 @@ impl<'a> Scanner<'a> {
         let is_valid = self.is_done() && hours < 24 && minutes < 60;
         is_valid.then_some(Zone::Offset(if sign == b'-' { -seconds } else { seconds }))
     }
+}
+
+/// If `text` has a digit for each `0` of `pattern` and is otherwise the same: at each place, the
+/// number of the two digits that start there. This checks and converts all eight bytes at once.
+#[inline(always)]
+fn pairs(text: [u8; 8], pattern: [u8; 8]) -> Option<[u8; 8]> {
+    const HIGH_BITS: u64 = u64::from_le_bytes([0x80; 8]);
+    let digits = u64::from_le_bytes(text) ^ u64::from_le_bytes(pattern);
+    let headroom =
+        u64::from_le_bytes(pattern.map(|byte| if byte == b'0' { 0x7f - 9 } else { 0x7f }));
+    ((digits | digits.wrapping_add(headroom)) & HIGH_BITS == 0)
+        .then(|| (digits * 10 + (digits >> 8)).to_le_bytes())
 }
 
 /// Whether it starts like `31/01/2024`, of which people disagree on the order.

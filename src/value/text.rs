@@ -78,7 +78,7 @@ impl<'a> Text<'a> {
         if micros == 0 { self } else { self.byte(b'.').padded(micros, 6) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn integer(&mut self, number: u128) -> &mut Self {
         if number < 100_000_000 {
             let digits = spread(number as u32);
@@ -97,7 +97,7 @@ impl<'a> Text<'a> {
     }
 
     /// A point and nine digits without trailing zeros, or nothing for none.
-    #[inline]
+    #[inline(always)]
     pub fn billionths(&mut self, fraction: u32) -> &mut Self {
         if fraction == 0 {
             return self;

@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use jiff::tz::{AmbiguousOffset, TimeZone};
 
-use super::civil::{MICROS_PER_DAY, MICROS_PER_SECOND, SECONDS_PER_DAY, calendar_day, unreadable};
+use super::civil::{MICROS_PER_DAY, MICROS_PER_SECOND, SECONDS_PER_DAY, unreadable};
 use super::digits::{Digits, Unfit};
 use super::error::expected;
 use super::scan::{Clock, Fraction, PICOS_PER_MICRO, Scanner, Zone};
@@ -24,6 +24,11 @@ const MALFORMED: Error = expected!(
 /// What a number means when it is given for a `TIMESTAMP`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[cfg_attr(
+    feature = "ndjson",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "lowercase")
+)]
 pub enum EpochUnit {
     /// Seconds since 1970, as `bq load` reads it
     #[default]
@@ -102,7 +107,7 @@ impl Timestamp {
         Self::parse_in(text, EpochUnit::Seconds, excess)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn parse_in(text: &[u8], unit: EpochUnit, excess: Excess) -> Result<Self, Error> {
         match instant(text)? {
             Some((seconds, fraction)) => Self::from_unix_micros(
@@ -213,7 +218,7 @@ fn instant(text: &[u8]) -> Result<Option<(i64, Fraction)>, Error> {
     let clock = scanner.clock_after_date().ok_or(MALFORMED)?;
     let offset = match scanner.zone().ok_or(MALFORMED)? {
         Zone::Offset(seconds) => seconds,
-        Zone::Named(name) => offset_in(name, calendar_day(year, month, day)?, clock)?,
+        Zone::Named(name) => offset_in(name, Date::new(year, month, day)?.into(), clock)?,
     };
     let days = i64::from(Date::new(year, month, day)?.unix_days());
     Ok(Some((days * SECONDS_PER_DAY + clock.seconds_of_day() - i64::from(offset), clock.fraction)))

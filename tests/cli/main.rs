@@ -1,11 +1,16 @@
 //! Drives the binary as a user would, in temporary folders.
 
 mod encode;
+mod exactly_once;
 mod field_numbers;
 mod generate;
+mod read;
 mod review;
 mod sandbox;
 mod schemas;
+mod service;
+mod tables;
+mod write;
 
 /// Compares with a file in `snapshots/`. Review changes with `cargo insta review`.
 fn assert_snapshot(name: &str, text: &str) {

@@ -1,0 +1,57 @@
+//! How commands reach BigQuery.
+
+use std::time::Duration;
+
+use clap::Args;
+
+use crate::client::{Client, Config};
+use crate::schema::{Diagnostic, Diagnostics};
+
+#[derive(Args)]
+#[command(next_help_heading = "Connection")]
+pub(super) struct Connection {
+    /// In place of Google's Write API. With http://, no credentials are looked up or sent
+    #[arg(long, value_name = "URL")]
+    grpc_endpoint: Option<String>,
+    /// In place of Google's REST API. With http://, no credentials are looked up or sent
+    #[arg(long, value_name = "URL")]
+    rest_endpoint: Option<String>,
+    /// How long to retry without any progress
+    #[arg(long, value_name = "SECONDS", default_value_t = Config::default().retry_for.as_secs() as u32)]
+    retry_for: u32,
+}
+
+impl Connection {
+    /// Runs `work` on a runtime of its own, so that commands without a connection start none.
+    pub fn run<T>(
+        &self,
+        work: impl AsyncFnOnce(Client) -> Result<T, Diagnostics>,
+    ) -> Result<T, Diagnostics> {
+        let config = Config {
+            grpc_endpoint: self.grpc_endpoint.clone(),
+            rest_endpoint: self.rest_endpoint.clone(),
+            retry_for: Duration::from_secs(self.retry_for.into()),
+            ..Config::default()
+        };
+        let runtime = tokio::runtime::Runtime::new()
+            .map_err(|error| Diagnostic::failure(format!("cannot start: {error}")))?;
+        let result = runtime.block_on(async { work(Client::new(config)?).await });
+        runtime.shutdown_background();
+        result
+    }
+}
+
+/// Completes on Ctrl-C, or on the SIGTERM with which schedulers stop a job.
+pub(super) async fn interrupted() {
+    #[cfg(unix)]
+    let terminated = async {
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?.recv().await
+    };
+    #[cfg(not(unix))]
+    let terminated = std::future::pending::<Option<()>>();
+    tokio::select! {
+        Ok(()) = tokio::signal::ctrl_c() => {}
+        Some(()) = terminated => {}
+        else => std::future::pending().await,
+    }
+}

@@ -1,0 +1,173 @@
+//! The commands about live tables: `apply`, `pull` and `read`.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args};
+
+use super::connection::Connection;
+use super::options::Schemas;
+use super::outcome::{self, Outcome, Status, count, say};
+use super::rows::OutputFile;
+use crate::client::{Action, DatasetId, Pulled, ReadOptions, Source, TableId};
+use crate::project::Project;
+use crate::review::ReportFormat;
+use crate::schema::{Diagnostic, Table};
+
+#[derive(Args)]
+pub(super) struct Apply {
+    #[command(flatten)]
+    schemas: Schemas,
+    /// The dataset that holds the tables
+    #[arg(long, value_name = "PROJECT.DATASET")]
+    dataset: DatasetId,
+    /// Where the dataset is created, if it does not exist
+    #[arg(long)]
+    location: Option<String>,
+    /// Say what would be done, and do nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Apply {
+    pub fn run(self) -> Outcome {
+        let project = Project::load_schemas(&self.schemas.paths)?;
+        outcome::report(project.warnings());
+        let words = |action: Action<'_>, [create, patch]: [&str; 2]| match action {
+            Action::CreateDataset(id) => format!("{create} dataset {id}\n"),
+            Action::Create(id) => format!("{create} {id}\n"),
+            Action::Patch(id) => format!("{patch} {id}\n"),
+        };
+        self.connection.run(async |client| {
+            let plan = client.plan(&self.dataset, &project.subjects()).await?;
+            let (review, actions) = (plan.review(), plan.actions());
+            outcome::print_styled(&review.report(ReportFormat::Text))?;
+            if !review.passes() {
+                say("Nothing was applied: a change needs DDL or a rewrite. `bqschema diff --dataset --format sql` prints the DDL.");
+            } else if actions.is_empty() {
+                say(format!("{} up to date", count(project.entries().len(), "table")));
+            } else if self.dry_run {
+                outcome::print(actions.into_iter().map(|action| words(action, ["would create", "would patch"])).collect::<String>())?;
+            } else {
+                plan.run(self.location.as_deref(), |action| drop(outcome::print(words(action, ["created", "patched"])))).await?;
+            }
+            Ok(Status::unless(!review.passes()))
+        })
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Pull {
+    /// A dataset, or one table
+    #[arg(value_name = "PROJECT.DATASET[.TABLE]", value_parser = pull_source)]
+    source: PullSource,
+    /// Where to write the schema files
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(Clone)]
+enum PullSource {
+    Dataset(DatasetId),
+    Table(TableId),
+}
+
+fn pull_source(text: &str) -> Result<PullSource, crate::client::Error> {
+    let without_domain = text
+        .split_once(':')
+        .filter(|(start, _)| start.contains('.'))
+        .map_or(text, |(_, rest)| rest);
+    if without_domain.matches(['.', ':']).count() > 1 {
+        text.parse().map(PullSource::Table)
+    } else {
+        text.parse().map(PullSource::Dataset)
+    }
+}
+
+impl Pull {
+    pub fn run(self) -> Outcome {
+        let pulled = self.connection.run(async |client| match &self.source {
+            PullSource::Dataset(dataset) => Ok(client.pull_dataset(dataset).await?),
+            PullSource::Table(table) => Ok(client.pull_table(table).await?),
+        })?;
+
+        let (mut changed, mut tables) = (Vec::new(), 0);
+        for item in pulled {
+            let (path, text) = match item {
+                Pulled::File { name, text } => (self.out.join(name), text),
+                Pulled::Skipped(id, kind) => {
+                    say(format!("skipped {id}: it is a {}", kind.to_lowercase().replace('_', " ")));
+                    continue;
+                }
+            };
+            tables += 1;
+            match std::fs::read(&path) {
+                Ok(old) if old == text.as_bytes() => {}
+                Ok(old) if Table::parse(&path, &old).is_err() => {
+                    return Err(Diagnostic::error(format!(
+                        "`{}` is in the way, and is no schema",
+                        path.display()
+                    ))
+                    .into());
+                }
+                _ => changed.push((path, text)),
+            }
+        }
+        for (path, text) in &changed {
+            let mut file = OutputFile::create(path)?;
+            file.write(text.as_bytes())?;
+            file.finish()?;
+            say(format!("wrote {}", path.display()));
+        }
+        say(format!(
+            "pulled {}, {} of them unchanged",
+            count(tables, "table"),
+            tables - changed.len()
+        ));
+        Ok(Status::Fine)
+    }
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("source").required(true)))]
+pub(super) struct Read {
+    /// A table
+    #[arg(value_name = "PROJECT.DATASET.TABLE", group = "source")]
+    table: Option<TableId>,
+    /// A GoogleSQL query, in place of a table
+    #[arg(
+        long,
+        value_name = "SQL",
+        group = "source",
+        requires = "project",
+        allow_hyphen_values = true
+    )]
+    query: Option<String>,
+    /// The project that runs the query
+    #[arg(long, requires = "query")]
+    project: Option<String>,
+    #[command(flatten)]
+    options: ReadOptions,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+impl Read {
+    pub fn run(self) -> Outcome {
+        let query = || Source::Query {
+            project: self.project.unwrap_or_default(),
+            sql: self.query.unwrap_or_default(),
+        };
+        let source = self.table.map_or_else(query, Source::Table);
+        self.connection.run(async |client| {
+            let mut pages = client.read(source, self.options);
+            while let Some(page) = pages.next().await?
+                && outcome::print(&page)?
+            {}
+            Ok(Status::Fine)
+        })
+    }
+}

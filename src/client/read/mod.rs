@@ -1,0 +1,167 @@
+//! Reads a table or a query's result, a page at a time.
+
+mod cells;
+mod fetch;
+
+use std::marker::PhantomData;
+use std::num::NonZero;
+
+use futures_util::Stream;
+use serde::de::DeserializeOwned;
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+
+use super::{Client, Error, TableId};
+use crate::ndjson::JsonColumns;
+
+/// What to read.
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// A table's rows, which costs no query.
+    Table(TableId),
+    /// The result of a query.
+    Query {
+        /// The project that runs it, and pays.
+        project: String,
+        /// GoogleSQL.
+        sql: String,
+    },
+}
+
+/// Which rows and columns to read, and how.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "cli", derive(clap::Args))]
+pub struct ReadOptions {
+    /// The most rows to read
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub limit: Option<u64>,
+    /// Only these columns, as dotted paths
+    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B.C", value_delimiter = ','))]
+    pub columns: Vec<String>,
+    /// The most rows to fetch at a time; a page is about 10 MB at most
+    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    pub page_size: Option<NonZero<u32>>,
+    /// Fail, at no cost, a query that would bill more bytes
+    #[cfg_attr(feature = "cli", arg(long, value_name = "BYTES", requires = "query"))]
+    pub max_bytes_billed: Option<NonZero<u64>>,
+    /// Where a query runs, if BigQuery cannot tell from its tables
+    #[cfg_attr(feature = "cli", arg(long, requires = "query"))]
+    pub location: Option<String>,
+    /// With `text`, JSON columns are strings of JSON text, which keeps JSON null apart from NULL
+    #[cfg_attr(feature = "cli", arg(long, value_name = "AS", ignore_case = true))]
+    pub json_columns: Option<JsonColumns>,
+}
+
+/// Pages of NDJSON. The next is fetched while the caller works on this one.
+#[derive(Debug)]
+pub struct Pages {
+    /// `None` marks the true end, so that a task which has died cannot pass for it.
+    pages: mpsc::Receiver<Result<Option<Vec<u8>>, Error>>,
+    task: JoinHandle<()>,
+    end: Option<Result<(), Error>>,
+}
+
+impl Client {
+    /// Starts to read. Rows come as JSON that [`Client::load`] takes back, with every type exact.
+    ///
+    /// ```no_run
+    /// # async fn count(client: bqschema::client::Client) -> Result<(), bqschema::client::Error> {
+    /// use bqschema::client::Source;
+    ///
+    /// let source = Source::Table("my-project.lms.students".parse()?);
+    /// let mut rows = client.read(source, Default::default()).rows::<serde_json::Value>();
+    /// while let Some(row) = rows.next().await? {
+    ///     println!("{}", row["name"]);
+    /// }
+    /// # Ok(()) }
+    /// ```
+    pub fn read(&self, source: Source, options: ReadOptions) -> Pages {
+        let ((sender, pages), client) = (mpsc::channel(1), self.clone());
+        let task = tokio::spawn(async move {
+            let end = fetch::all(&client, &source, &options, &sender).await;
+            let _ = sender.send(end.map(|()| None)).await;
+        });
+        Pages { pages, task, end: None }
+    }
+}
+
+impl Pages {
+    /// The next page, of whole lines; none only after the last row.
+    ///
+    /// # Errors
+    /// A page cannot be fetched, or the service's pages do not add up to its total.
+    pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        if self.end.is_none() {
+            match self
+                .pages
+                .recv()
+                .await
+                .unwrap_or_else(|| Err(Error::local("the task that fetches pages has died")))
+            {
+                Ok(Some(page)) => return Ok(Some(page)),
+                end => self.end = Some(end.map(drop)),
+            }
+        }
+        self.end.clone().transpose().map(|_| None)
+    }
+
+    /// The rows as `T`: a `serde_json::Value`, or a typed row that was generated with serde.
+    pub fn rows<T: DeserializeOwned>(self) -> RowStream<T> {
+        RowStream { pages: self, page: Vec::new(), position: 0, row: PhantomData }
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        self.task.abort();
+    }
+}
+
+/// Rows, one at a time or in batches, with no more than a few pages in memory.
+#[derive(Debug)]
+pub struct RowStream<T> {
+    pages: Pages,
+    page: Vec<u8>,
+    position: usize,
+    row: PhantomData<fn() -> T>,
+}
+
+impl<T: DeserializeOwned> RowStream<T> {
+    /// The next row; none only after the last.
+    ///
+    /// # Errors
+    /// As [`Pages::next`], or the row is no `T`.
+    pub async fn next(&mut self) -> Result<Option<T>, Error> {
+        while self.position == self.page.len() {
+            let Some(page) = self.pages.next().await? else { return Ok(None) };
+            (self.page, self.position) = (page, 0);
+        }
+        let rest = &self.page[self.position..];
+        let line = &rest[..memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1)];
+        self.position += line.len();
+        serde_json::from_slice(line)
+            .map_err(|error| Error::invalid(format!("a row does not suit its Rust type: {error}")))
+            .map(Some)
+    }
+
+    /// The next `size` rows; fewer only at the end, and none after it.
+    ///
+    /// # Errors
+    /// As [`Self::next`].
+    pub async fn next_batch(&mut self, size: usize) -> Result<Option<Vec<T>>, Error> {
+        let mut batch = Vec::new();
+        while batch.len() < size.max(1)
+            && let Some(row) = self.next().await?
+        {
+            batch.push(row);
+        }
+        Ok(Some(batch).filter(|rows| !rows.is_empty()))
+    }
+
+    /// The same as a `Stream`.
+    pub fn into_stream(self) -> impl Stream<Item = Result<T, Error>> {
+        futures_util::stream::try_unfold(self, |mut rows| async {
+            Ok(rows.next().await?.map(|row| (row, rows)))
+        })
+    }
+}

@@ -1,0 +1,60 @@
+//! A table as JSON again, in the spellings that the service returns.
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use super::{Column, Mode, Type};
+
+/// The name that the REST API returns, and is sure to take.
+fn service_name(kind: &Type) -> &'static str {
+    match kind {
+        Type::Int64 => "INTEGER",
+        Type::Float64 => "FLOAT",
+        Type::Bool => "BOOLEAN",
+        Type::PicoTimestamp => "TIMESTAMP",
+        Type::Range(_) => "RANGE",
+        other => other.name(),
+    }
+}
+
+/// A field of a REST `TableSchema`. Keys that bqschema does not know are carried through.
+impl Serialize for Column {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let precision = self.kind.precision();
+        let details = [
+            ("mode", (self.mode != Mode::Nullable).then(|| json!(self.mode.name()))),
+            ("maxLength", self.kind.max_length().map(|length| json!(length.to_string()))),
+            ("precision", precision.map(|own| json!(own.digits.to_string()))),
+            ("scale", precision.map(|own| json!(own.scale.to_string()))),
+            match &self.kind {
+                Type::Range(element) => {
+                    ("rangeElementType", Some(json!({"type": Type::from(*element).name()})))
+                }
+                Type::Foreign(definition) => ("foreignTypeDefinition", Some(json!(definition))),
+                other => {
+                    ("timestampPrecision", (*other == Type::PicoTimestamp).then(|| json!("12")))
+                }
+            },
+            ("roundingMode", self.rounding.map(|how| json!(how.name()))),
+            ("collation", self.collation.as_ref().map(|how| json!(how))),
+            ("defaultValueExpression", self.default.as_ref().map(|sql| json!(sql))),
+            ("description", self.description.as_ref().map(|about| json!(about))),
+            ("policyTags", self.policy_tags.as_ref().map(|names| json!({"names": names}))),
+            ("generatedColumn", self.generated.as_ref().map(|how| json!(how))),
+        ];
+        let mut object = serializer.serialize_map(None)?;
+        object.serialize_entry("name", &self.name)?;
+        object.serialize_entry("type", service_name(&self.kind))?;
+        let details = details.iter().filter_map(|(key, value)| Some((*key, value.as_ref()?)));
+        for (key, value) in
+            details.chain(self.other_keys.iter().map(|(key, value)| (key.as_str(), value)))
+        {
+            object.serialize_entry(key, value)?;
+        }
+        if let Type::Record(fields) = &self.kind {
+            object.serialize_entry("fields", fields)?;
+        }
+        object.end()
+    }
+}

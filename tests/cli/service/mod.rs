@@ -1,0 +1,163 @@
+//! A strict fake of BigQuery, on loopback: the Write API, the REST calls, and faults in both.
+//!
+//! It follows Google's documentation, and shares no code with the client.
+
+mod rest;
+mod rows;
+mod storage;
+
+use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Duration;
+
+use axum::extract::Request;
+use bqschema::client::{Client, Config};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use hyper_util::service::TowerToHyperService;
+pub use rest::RestFault;
+pub use rows::REFUSED_TEXT;
+use serde_json::{Value, json};
+pub use storage::Fault;
+use tokio::sync::Notify;
+
+use crate::sandbox::{Ran, Sandbox};
+
+#[derive(Default)]
+pub struct State {
+    pub datasets: BTreeMap<String, Value>,
+    /// By `dataset.table`. The project is always `p`.
+    pub tables: BTreeMap<String, LiveTable>,
+    streams: HashMap<String, storage::Stream>,
+    /// For the next appends, and for the next other calls of the Write API.
+    pub append_faults: VecDeque<Fault>,
+    pub call_faults: VecDeque<(&'static str, Fault)>,
+    /// Once those are used up, a third of all calls fail in a way that this picks.
+    pub dice: Option<fastrand::Rng>,
+    /// For the next REST calls whose method and path hold the text.
+    pub rest_faults: VecDeque<(&'static str, RestFault)>,
+    pub rest_calls: Vec<String>,
+    pub request_sizes: Vec<usize>,
+    pub notice_of_new_schema: bool,
+}
+
+#[derive(Default)]
+pub struct LiveTable {
+    pub resource: Value,
+    /// In the REST API's `f` and `v` form.
+    pub rows: Vec<Value>,
+}
+
+/// What a request's handler can reach.
+#[derive(Clone)]
+struct Context {
+    state: Arc<Mutex<State>>,
+    /// Drops the request's TCP connection.
+    cut: Arc<Notify>,
+}
+
+impl Context {
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    async fn cut<T>(&self) -> T {
+        self.cut.notify_one();
+        std::future::pending().await
+    }
+}
+
+pub struct Service {
+    state: Arc<Mutex<State>>,
+    pub url: String,
+    pub runtime: tokio::runtime::Runtime,
+}
+
+impl Service {
+    pub fn start() -> Self {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(2)
+            .enable_all()
+            .build()
+            .unwrap();
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let (url, state) =
+            (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<State>>::default());
+        let shared = state.clone();
+        runtime.spawn(async move {
+            while let Ok((socket, _)) = listener.accept().await {
+                socket.set_nodelay(true).unwrap();
+                tokio::spawn(serve(socket, Context { state: shared.clone(), cut: Arc::default() }));
+            }
+        });
+        Self { state, url, runtime }
+    }
+
+    /// With the table `p.d.t`.
+    pub fn with_table(fields: Value) -> Self {
+        let service = Self::start();
+        let resource = json!({"tableReference": {"tableId": "t"}, "type": "TABLE", "etag": "0", "schema": {"fields": fields}});
+        service.state().datasets.insert("d".into(), json!({}));
+        service.state().tables.insert("d.t".into(), LiveTable { resource, rows: Vec::new() });
+        service
+    }
+
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap()
+    }
+
+    /// The first column of `p.d.t`, in the order of arrival.
+    pub fn ids(&self) -> Vec<u64> {
+        self.state().tables["d.t"]
+            .rows
+            .iter()
+            .map(|row| row["f"][0]["v"].as_str().unwrap().parse().unwrap())
+            .collect()
+    }
+
+    pub fn sorted_ids(&self) -> Vec<u64> {
+        let mut ids = self.ids();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// A client that hardly waits between retries.
+    pub fn client(&self) -> Client {
+        let (endpoint, short) = (Some(self.url.clone()), Duration::from_micros(200));
+        let config = Config {
+            grpc_endpoint: endpoint.clone(),
+            rest_endpoint: endpoint,
+            first_retry_delay: short,
+            ..Config::default()
+        };
+        Client::new(config).unwrap()
+    }
+
+    /// The words of a command line, with both endpoints.
+    pub fn words<'a>(&'a self, line: &'a str) -> Vec<&'a str> {
+        line.split(' ')
+            .chain(["--grpc-endpoint", &self.url, "--rest-endpoint", &self.url])
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn run(&self, sandbox: &Sandbox, line: &str, code: i32) -> Ran {
+        sandbox.run_words(&self.words(line), code)
+    }
+}
+
+async fn serve(socket: tokio::net::TcpStream, context: Context) {
+    let cut = context.cut.clone();
+    let handler = axum::Router::new().fallback(move |request: Request| async move {
+        assert!(!request.headers().contains_key("authorization"), "no credentials over http://");
+        match request.uri().path().strip_prefix("/google.cloud.bigquery.storage.v1.BigQueryWrite/")
+        {
+            Some(method) => storage::handle(context, method.to_owned(), request).await,
+            None => rest::handle(context, request).await,
+        }
+    });
+    let builder = hyper_util::server::conn::auto::Builder::new(TokioExecutor::new());
+    tokio::select! {
+        _ = builder.serve_connection(TokioIo::new(socket), TowerToHyperService::new(handler)) => {}
+        () = cut.notified() => {}
+    }
+}

@@ -1,0 +1,236 @@
+//! The REST calls: datasets, tables, their rows, and queries that are a table's name.
+
+use std::collections::HashMap;
+
+use axum::extract::{Query, Request};
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+
+use super::{Context, LiveTable, State};
+
+const TABLES_PER_PAGE: usize = 2;
+
+#[derive(Clone, Copy, Debug)]
+pub enum RestFault {
+    None,
+    Status(u16, &'static str),
+    /// The call has its effect, and its answer stops half-way.
+    CutBody,
+    EmptyPage,
+    RepeatedToken,
+    NoToken,
+    UnfinishedJob,
+    /// Someone else changes the table just before.
+    Race,
+}
+
+struct Call {
+    query: HashMap<String, String>,
+    body: Value,
+    etag: Option<String>,
+    fault: RestFault,
+}
+
+type Answer = Result<Value, (u16, &'static str)>;
+const NOT_FOUND: (u16, &str) = (404, "notFound");
+
+pub(super) async fn handle(context: Context, request: Request) -> Response {
+    let (head, body) = request.into_parts();
+    let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
+    let path = head.uri.path().strip_prefix("/bigquery/v2/projects/p/").unwrap().split('/');
+    let path: Vec<_> = path
+        .map(|part| percent_encoding::percent_decode_str(part).decode_utf8().unwrap())
+        .collect();
+    let (line, mut state) = (format!("{} {}", head.method, path.join("/")), context.state());
+    let fault = state
+        .rest_faults
+        .pop_front_if(|(text, _)| line.contains(*text))
+        .map_or(RestFault::None, |(_, fault)| fault);
+    state.rest_calls.push(line);
+    let call = Call {
+        query: Query::try_from_uri(&head.uri).unwrap().0,
+        body: serde_json::from_slice(&body).unwrap_or_default(),
+        etag: head.headers.get("if-match").map(|value| value.to_str().unwrap().to_owned()),
+        fault,
+    };
+    let answer = match fault {
+        RestFault::Status(status, reason) => Err((status, reason)),
+        _ => state.answer(
+            head.method.as_str(),
+            &path.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+            call,
+        ),
+    };
+    match answer.map(|answer| answer.to_string().into_bytes()) {
+        Ok(text) if matches!(fault, RestFault::CutBody) => {
+            text[..text.len() / 2].to_vec().into_response()
+        }
+        Ok(text) => text.into_response(),
+        Err((status, reason)) => {
+            let error = json!({"error": {"message": format!("fake {reason}"), "errors": [{"reason": reason}]}});
+            (StatusCode::from_u16(status).unwrap(), error.to_string()).into_response()
+        }
+    }
+}
+
+impl State {
+    fn answer(&mut self, method: &str, path: &[&str], mut call: Call) -> Answer {
+        if let ["datasets", dataset, ..] = path {
+            self.datasets.get(*dataset).ok_or(NOT_FOUND)?;
+        }
+        match (method, path) {
+            ("GET", ["datasets", _]) => Ok(json!({})),
+            ("POST", ["datasets"]) => {
+                let id = call.body["datasetReference"]["datasetId"].as_str().unwrap().to_owned();
+                self.datasets
+                    .insert(id, call.body)
+                    .map_or(Ok(json!({})), |_| Err((409, "duplicate")))
+            }
+            ("POST", ["datasets", dataset, "tables"]) => {
+                assert_eq!(call.body["tableReference"]["datasetId"], *dataset);
+                let id = format!(
+                    "{dataset}.{}",
+                    call.body["tableReference"]["tableId"].as_str().unwrap()
+                );
+                if self.tables.contains_key(&id) {
+                    return Err((409, "duplicate"));
+                }
+                (call.body["etag"], call.body["type"], call.body["numRows"]) =
+                    (json!("0"), json!("TABLE"), json!("0"));
+                self.tables.insert(id, LiveTable { resource: call.body.clone(), rows: Vec::new() });
+                Ok(call.body)
+            }
+            ("GET", ["datasets", dataset, "tables"]) => {
+                let all: Vec<_> = self
+                    .tables
+                    .iter()
+                    .filter(|(id, _)| id.starts_with(&format!("{dataset}.")))
+                    .collect();
+                let start = call.query.get("pageToken").map_or(0, |token| token.parse().unwrap());
+                let brief = |(_, table): &(_, &LiveTable)| json!({"tableReference": table.resource["tableReference"], "type": table.resource["type"]});
+                let next = Some(start + TABLES_PER_PAGE)
+                    .filter(|next| *next < all.len())
+                    .map(|next| next.to_string());
+                Ok(
+                    json!({"tables": all[start..].iter().take(TABLES_PER_PAGE).map(brief).collect::<Value>(), "nextPageToken": next}),
+                )
+            }
+            (_, ["datasets", dataset, "tables", table, rest @ ..]) => {
+                let table = self.tables.get_mut(&format!("{dataset}.{table}")).ok_or(NOT_FOUND)?;
+                match (method, rest) {
+                    ("GET", []) => Ok(table.resource.clone()),
+                    ("PATCH", []) => patch(&mut table.resource, call),
+                    _ => Ok(page(table, &call)),
+                }
+            }
+            ("POST", ["queries"]) => {
+                assert!(
+                    call.body["useLegacySql"] == false
+                        && call.body["requestId"].as_str().unwrap().len() <= 36
+                );
+                if call.body["maximumBytesBilled"] == "1" {
+                    return Err((400, "bytesBilledLimitExceeded"));
+                }
+                call.query.insert(
+                    "formatOptions.useInt64Timestamp".into(),
+                    call.body["formatOptions"]["useInt64Timestamp"].to_string(),
+                );
+                call.query.extend(
+                    call.body.get("maxResults").map(|size| ("maxResults".into(), size.to_string())),
+                );
+                self.results(call.body["query"].as_str().unwrap(), &call)
+            }
+            ("GET", ["queries", job])
+                if call.query.get("location").is_some_and(|own| own == "europe-west4") =>
+            {
+                self.results(job, &call)
+            }
+            _ => Err(NOT_FOUND),
+        }
+    }
+
+    fn results(&self, job: &str, call: &Call) -> Answer {
+        let table = self.tables.get(job).ok_or((400, "invalidQuery"))?;
+        let is_complete = !matches!(call.fault, RestFault::UnfinishedJob);
+        let mut answer = if is_complete { page(table, call) } else { json!({}) };
+        answer["schema"] = json!(is_complete.then_some(&table.resource["schema"]));
+        answer["jobComplete"] = json!(is_complete);
+        answer["jobReference"] =
+            json!({"projectId": "p", "jobId": job, "location": "europe-west4"});
+        Ok(answer)
+    }
+}
+
+fn page(table: &LiveTable, call: &Call) -> Value {
+    let columns = table.resource["schema"]["fields"].as_array().unwrap();
+    let formats = ["formatOptions.useInt64Timestamp", "formatOptions.timestampOutputFormat"]
+        .map(|key| call.query.contains_key(key));
+    assert!(formats[0] != formats[1], "exactly one way to spell timestamps");
+    let token = call.query.get("pageToken");
+    let start = token.map_or(0, |token| token.split('=').next().unwrap().parse().unwrap());
+    let size = call.query.get("maxResults").map_or(100, |size| size.parse().unwrap());
+    assert!(size > 0);
+    let end = if matches!(call.fault, RestFault::EmptyPage) {
+        start
+    } else {
+        table.rows.len().min(start + size)
+    };
+    let is_selected = |column: &Value| {
+        call.query
+            .get("selectedFields")
+            .is_none_or(|names| names.split(',').any(|name| column["name"] == name))
+    };
+    let select = |row: &Value| {
+        let cells = row["f"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .zip(columns)
+            .filter(|(_, column)| is_selected(column));
+        // Without the ISO form, picoseconds are lost.
+        let cell = |(cell, column): (&Value, &Value)| {
+            if column["timestampPrecision"] == "12" && formats[0] {
+                json!({"v": "0"})
+            } else {
+                cell.clone()
+            }
+        };
+        json!({"f": cells.map(cell).collect::<Value>()})
+    };
+    let next = match call.fault {
+        RestFault::RepeatedToken => token.cloned(),
+        RestFault::NoToken => None,
+        _ => (end < table.rows.len()).then(|| format!("{end}=+/&{}", end - start)),
+    };
+    let rows = (end > start).then(|| table.rows[start..end].iter().map(select).collect::<Value>());
+    json!({"totalRows": table.rows.len().to_string(), "pageToken": next, "rows": rows})
+}
+
+fn patch(resource: &mut Value, call: Call) -> Answer {
+    if matches!(call.fault, RestFault::Race) || resource["etag"] != json!(call.etag) {
+        return Err((412, "conditionNotMet"));
+    }
+    if !is_allowed(&resource["schema"]["fields"], &call.body["schema"]["fields"]) {
+        return Err((400, "invalid"));
+    }
+    resource.as_object_mut().unwrap().extend(call.body.as_object().unwrap().clone());
+    resource["etag"] = json!(format!("{}+", call.etag.unwrap()));
+    Ok(resource.clone())
+}
+
+/// The old columns come first and in order, and new ones are neither REQUIRED nor have a default.
+fn is_allowed(old: &Value, new: &Value) -> bool {
+    let (Some(old), Some(new)) = (old.as_array(), new.as_array()) else { return old == new };
+    let is_kept = |(was, is): (&Value, &Value)| {
+        let is_relaxed = was["mode"] == "REQUIRED" && is["mode"].is_null();
+        ["name", "type", "maxLength"].iter().all(|key| was[key] == is[key])
+            && (was["mode"] == is["mode"] || is_relaxed)
+            && is_allowed(&was["fields"], &is["fields"])
+    };
+    let is_addable =
+        |column: &Value| column["mode"] != "REQUIRED" && column["defaultValueExpression"].is_null();
+    new.len() >= old.len()
+        && old.iter().zip(new).all(is_kept)
+        && new[old.len()..].iter().all(is_addable)
+}

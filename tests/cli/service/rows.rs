@@ -1,0 +1,108 @@
+//! Decodes rows through their descriptor alone, and stores them as the REST API returns them.
+
+use base64::Engine;
+use prost_reflect::{
+    DescriptorPool, DynamicMessage, FieldDescriptor, MessageDescriptor, ReflectMessage,
+};
+use serde_json::{Value, json};
+
+/// A row with this text in any column is refused.
+pub const REFUSED_TEXT: &str = "refuse me";
+const COLUMN_NAME_TAG: &[u8] = b"\xaa\x9b\xbc\xc7\x0d";
+
+/// Builds a descriptor alone, in a proto2 file with no package.
+pub fn load(descriptor: &[u8], columns: &Value) -> Result<MessageDescriptor, String> {
+    let (mut file, mut pool) = (b"\x0a\x0fBqMessage.proto".to_vec(), DescriptorPool::new());
+    prost::encoding::bytes::encode(4, &descriptor.to_vec(), &mut file);
+    pool.decode_file_descriptor_proto(&file[..])
+        .map_err(|error| format!("Invalid proto schema: {error}"))?;
+    let root = pool.all_messages().find(|message| message.parent_message().is_none()).unwrap();
+    let is_known = |name: &String| {
+        name.starts_with("_change_")
+            || columns.as_array().unwrap().iter().any(|column| folded(column) == *name)
+    };
+    let extra = root.fields().map(|field| column_of(&field)).find(|name| !is_known(name));
+    extra.map_or(Ok(root), |name| {
+        Err(format!("Input schema has more fields than BigQuery schema, extra fields: '{name}'"))
+    })
+}
+
+fn folded(column: &Value) -> String {
+    column["name"].as_str().unwrap().to_ascii_lowercase()
+}
+
+fn column_of(field: &FieldDescriptor) -> String {
+    let options = prost::Message::encode_to_vec(&field.options());
+    let named =
+        options.windows(5).position(|tag| tag == COLUMN_NAME_TAG).map(|at| &options[at + 6..]);
+    named.map_or(field.name(), |name| str::from_utf8(name).unwrap()).to_ascii_lowercase()
+}
+
+/// `takes_default` says whether a missing top-level value is the column's default, rather than NULL.
+pub fn record(
+    message: &DynamicMessage,
+    columns: &Value,
+    takes_default: &dyn Fn(&str) -> bool,
+) -> Result<Value, String> {
+    assert_eq!(message.unknown_fields().count(), 0, "bytes that the descriptor does not describe");
+    let present: Vec<_> =
+        message.fields().map(|(field, value)| (column_of(&field), value)).collect();
+    let cell = |column: &Value| {
+        let default = column["defaultValueExpression"]
+            .as_str()
+            .filter(|_| takes_default(column["name"].as_str().unwrap()));
+        let value = match (
+            present.iter().find(|(name, _)| *name == folded(column)),
+            column["mode"].as_str(),
+        ) {
+            (Some((_, value)), Some("REPEATED")) => {
+                let elements = value
+                    .as_list()
+                    .ok_or("not repeated")?
+                    .iter()
+                    .map(|own| Ok(json!({"v": cell(own, column)?})));
+                elements.collect::<Result<_, String>>()?
+            }
+            (Some((_, value)), _) => cell(value, column)?,
+            (None, _) if default.is_some() => json!(default.map(|sql| sql.trim_matches('\''))),
+            (None, Some("REQUIRED")) => {
+                return Err(format!("Missing required field: {}", column["name"]));
+            }
+            (None, Some("REPEATED")) => json!([]),
+            (None, _) => Value::Null,
+        };
+        Ok(json!({"v": value}))
+    };
+    Ok(json!({"f": columns.as_array().unwrap().iter().map(cell).collect::<Result<Value, _>>()?}))
+}
+
+fn cell(value: &prost_reflect::Value, column: &Value) -> Result<Value, String> {
+    use prost_reflect::Value::{Bool, Bytes, F64, I32, I64, Message, String as Text};
+    let kind = column["type"].as_str().unwrap();
+    Ok(match (kind, value) {
+        (_, Text(text)) if text == REFUSED_TEXT => return Err("the value is not acceptable".into()),
+        ("RECORD", Message(message)) => record(message, &column["fields"], &|_| false)?,
+        ("RANGE", Message(message)) => {
+            let [start, end] =
+                ["start", "end"].map(|name| match message.descriptor().get_field_by_name(name) {
+                    Some(field) if message.has_field(&field) => {
+                        cell(&message.get_field(&field), &column["rangeElementType"])
+                    }
+                    _ => Ok(json!("UNBOUNDED")),
+                });
+            json!(format!("[{}, {})", start?.as_str().unwrap(), end?.as_str().unwrap()))
+        }
+        ("INTEGER" | "INT64" | "TIMESTAMP", I64(number)) => json!(number.to_string()),
+        ("FLOAT", F64(number)) => json!(format!("{number:E}").replace("inf", "Infinity")),
+        ("BOOLEAN", Bool(flag)) => json!(flag.to_string()),
+        ("BYTES", Bytes(bytes)) => json!(base64::prelude::BASE64_STANDARD.encode(bytes)),
+        ("DATE", I32(days)) => {
+            json!((jiff::civil::date(1970, 1, 1) + jiff::Span::new().days(*days)).to_string())
+        }
+        ("INTEGER" | "INT64" | "FLOAT" | "BOOLEAN" | "BYTES" | "RECORD" | "RANGE", _) => {
+            return Err(format!("{kind} mismatched"));
+        }
+        (_, Text(text)) => json!(text),
+        _ => return Err(format!("{kind} mismatched")),
+    })
+}
