@@ -27,7 +27,7 @@ pub fn fake(table: &str, rows: usize) -> String {
     text
 }
 
-fn with_nulls(table: &str, rows: usize) -> String {
+pub fn with_nulls(table: &str, rows: usize) -> String {
     let output = Command::new(crate::BQSCHEMA).args(["fake", &schema_path(table), "--rows", &rows.to_string()]).output();
     String::from_utf8(output.expect("run `cargo build --release` first").stdout).unwrap()
 }

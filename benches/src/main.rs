@@ -1,9 +1,14 @@
 //! bqschema beside its peers. `docs/performance.md` has the commands and the figures.
 
 mod data;
+#[cfg(test)]
+mod gcloud;
 mod ndjson;
 mod peers;
+mod read;
 mod rows;
+mod sink;
+mod write;
 
 mod typed {
     bqschema::include_rows!("typed");
@@ -26,7 +31,11 @@ fn main() {
         ["ndjson"] => ndjson::run(""),
         ["ndjson", only] => ndjson::run(only),
         ["peer", peer, table, input, output] => peers::as_process(peer, table, input, output),
-        _ => eprintln!("usage: benches rows | ndjson [SHAPE] | write | read"),
+        ["write"] => write::run(),
+        ["write-peer", table, input, address] => write::peer(table, input, address),
+        ["read", python] => read::run(python),
+        ["sink", table, delay, rows] => sink::serve(table, delay, rows),
+        _ => eprintln!("usage: benches rows | ndjson [SHAPE] | write | read PYTHON"),
     }
 }
 
@@ -50,6 +59,13 @@ fn geometric_mean(ratios: &[f64]) -> f64 {
 fn run(program: &str, arguments: &[&str]) {
     let output = Command::new(program).args(arguments).stdout(Stdio::null()).output().expect(program);
     assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// The peak memory of a run in MB, as GNU time reports it.
+fn peak_memory(program: &str, arguments: &[&str]) -> u64 {
+    let output = Command::new("/usr/bin/time").args(["-f", "%M", program]).args(arguments).stdout(Stdio::null()).output();
+    let said = String::from_utf8(output.expect("GNU time").stderr).unwrap();
+    said.lines().last().unwrap().parse::<u64>().unwrap() / 1000
 }
 
 fn this_program() -> String {

@@ -32,6 +32,8 @@ pub(super) struct Field {
     pub seen: u64,
     /// Whether it was null or an empty array, when last seen.
     pub was_empty: bool,
+    /// How many bytes the length of its last long string took, as a guess for the next.
+    pub width: usize,
 }
 
 /// A key as JSON writes it, with its quotes and its colon.
@@ -138,6 +140,7 @@ impl Field {
             is_mandatory: field.count() == Count::One,
             seen: 0,
             was_empty: false,
+            width: 1,
         }
     }
 }

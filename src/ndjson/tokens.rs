@@ -27,21 +27,22 @@ pub(super) struct Tokens<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Mark<'a>(&'a [u8]);
 
-/// How many bytes at the start of a block stand for themselves in a string.
+/// A bit for each byte of a block that does not stand for itself in a string.
 #[inline(always)]
-fn plain_length(block: &[u8; 32], only_ascii: bool) -> usize {
+fn stops(block: &[u8; 32], only_ascii: bool) -> u32 {
     let bytes = u8x32::from_array(*block);
     let is_control = bytes.min(u8x32::splat(0x1f)).simd_eq(bytes);
     let stops = is_control | bytes.simd_eq(u8x32::splat(b'"')) | bytes.simd_eq(u8x32::splat(b'\\'));
     // The mask is of high bits, which a byte of another script has set already.
-    (if only_ascii { stops | bytes } else { stops }).to_bitmask().trailing_zeros() as usize
+    (if only_ascii { stops | bytes } else { stops }).to_bitmask()
 }
 
 /// The content of the string that `text` starts with, if it is short and needs no decoding.
 #[inline(always)]
 fn plain_string(text: &[u8]) -> Option<(&[u8], &[u8])> {
     let content = text.strip_prefix(b"\"")?;
-    let (plain, rest) = content.split_at(plain_length(content.first_chunk()?, true));
+    let (plain, rest) =
+        content.split_at(stops(content.first_chunk()?, true).trailing_zeros() as usize);
     Some((plain, rest.strip_prefix(b"\"")?))
 }
 
@@ -191,21 +192,23 @@ impl<'a> Tokens<'a> {
     #[inline(never)]
     pub fn copy_string(&mut self, out: &mut Buffer) -> Option<()> {
         let content = self.rest.strip_prefix(b"\"")?;
-        let (mut rest, mut last) = (content, [0; 32]);
+        let (mut rest, mut last) = (content, [0; 64]);
         loop {
             let block = rest.first_chunk().unwrap_or_else(|| {
                 last = std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0));
                 &last
             });
-            let length = plain_length(block, false);
+            let [low, high] = [block.first_chunk()?, block.last_chunk()?];
+            let length = (u64::from(stops(low, false)) | u64::from(stops(high, false)) << 32)
+                .trailing_zeros() as usize;
             out.extend_from_block(block, length);
             rest = &rest[length..];
             while rest.first()? == &b'\\' {
                 let mut escapes = UnescapeTokens::new(rest);
                 let Ok(UnescapedToken::Unescaped(character)) = escapes.next()? else { return None };
                 let mut encoded = [0; 4];
-                character.encode_utf8(&mut encoded);
-                out.extend_from_block(&encoded, character.len_utf8());
+                let length = character.encode_utf8(&mut encoded).len();
+                out.extend_from_block(&encoded, length);
                 rest = escapes.remnant();
             }
             match rest {

@@ -29,7 +29,7 @@ impl<'a> Reading<'a> {
             Kind::String(limit) => self.each(
                 mode,
                 #[inline(always)]
-                |own| own.string(number, limit),
+                |own| own.string(number, limit, &mut field.width),
             ),
             Kind::Int64 => typed!(self, field, integer()),
             Kind::Float64 => typed!(self, field, float()),
@@ -213,10 +213,15 @@ impl<'a> Reading<'a> {
     }
 
     #[inline(always)]
-    fn string(&mut self, number: u32, limit: Option<MaxLength>) -> Result<(), Error> {
+    fn string(
+        &mut self,
+        number: u32,
+        limit: Option<MaxLength>,
+        width: &mut usize,
+    ) -> Result<(), Error> {
         let start = self.tokens.mark();
         let Some((block, length)) = self.tokens.plain_string_in_block() else {
-            return self.other_string(number, limit);
+            return self.other_string(number, limit, width);
         };
         self.out.block_field(number, block, length);
         self.within_limit(limit.map(|limit| limit.check_utf8(&block[..length])), start)
@@ -224,8 +229,13 @@ impl<'a> Reading<'a> {
 
     /// A number or a boolean is taken as it is written.
     #[inline(never)]
-    fn other_string(&mut self, number: u32, limit: Option<MaxLength>) -> Result<(), Error> {
-        let (start, open) = (self.tokens.mark(), self.out.open(number, 1));
+    fn other_string(
+        &mut self,
+        number: u32,
+        limit: Option<MaxLength>,
+        width: &mut usize,
+    ) -> Result<(), Error> {
+        let (start, open) = (self.tokens.mark(), self.out.open(number, *width));
         let content = self.out.len();
         if self.tokens.copy_string(self.out).is_none() {
             self.out.truncate(content);
@@ -236,7 +246,7 @@ impl<'a> Reading<'a> {
             limit.map(|limit| limit.check_utf8(&self.out.as_slice()[content..])),
             start,
         )?;
-        self.out.close(open);
+        *width = self.out.close(open);
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use serde_json::json;
 use tonic::Code;
 
 use crate::sandbox::schema;
-use crate::service::{Fault, REFUSED_TEXT, Service};
+use crate::service::{Connect, Fault, REFUSED_TEXT, Service};
 
 pub const COLUMNS: &str = "id:INT64 note:STRING";
 
@@ -202,13 +202,8 @@ fn a_writer_outlasts_lag_silence_expired_tokens_and_idle_closes() -> Result<(), 
     service.state().call_faults.extend([("CreateWriteStream", Fault::End(Code::NotFound)); 2]);
     service.state().append_faults.extend(ends.into_iter().chain([Fault::StallAfter]));
     service.state().notice_of_new_schema = true;
-    let (endpoint, response_timeout) = (Some(service.url.clone()), Duration::from_millis(500));
-    let client = Client::new(Config {
-        grpc_endpoint: endpoint.clone(),
-        rest_endpoint: endpoint,
-        response_timeout,
-        ..Config::default()
-    })?;
+    let client =
+        Client::new(Config { response_timeout: Duration::from_secs(2), ..service.config() })?;
     service.runtime.block_on(async {
         let mut writer = client.writer(&table(), CommittedStream, encoder(false)).await?;
         for id in 0..2 {

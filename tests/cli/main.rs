@@ -1,5 +1,7 @@
 //! Drives the binary as a user would, in temporary folders.
 
+#[cfg(unix)]
+mod docs;
 mod encode;
 mod exactly_once;
 mod field_numbers;

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::exactly_once::{COLUMNS, row};
 use crate::sandbox::{Sandbox, assert_has, schema};
-use crate::service::{RestFault, Service};
+use crate::service::{Connect, RestFault, Service};
 use crate::tables::with_examples;
 
 const SOURCES: [(&str, &str); 2] = [("p.d.t", "/data"), ("--project p --query d.t", "queries")];

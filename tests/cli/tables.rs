@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::assert_snapshot;
 use crate::sandbox::{Sandbox, assert_has, repository, schema};
-use crate::service::{LiveTable, RestFault, Service};
+use crate::service::{Connect, LiveTable, RestFault, Service};
 
 pub fn with_examples() -> (Service, Sandbox) {
     let (service, sandbox) = (Service::start(), Sandbox::new());

@@ -9,7 +9,7 @@ use tonic::Code;
 
 use crate::exactly_once::{COLUMNS, row};
 use crate::sandbox::{Sandbox, assert_has, repository, schema};
-use crate::service::{Fault, Service};
+use crate::service::{Connect, Fault, Service};
 
 fn start(ids: std::ops::Range<u64>) -> (Service, Sandbox) {
     let sandbox = Sandbox::new();

@@ -1,14 +1,51 @@
-//! Encodes a few rows, as any Write API client would send them.
+//! Without arguments, encodes a row. With a type of stream and `PROJECT.DATASET`, writes sample
+//! rows to the tables that `bqschema apply misc/schemas` has created there. A REST and a gRPC
+//! endpoint may follow.
 
-use bqschema::Batch;
-use lms::Enrollments;
+use std::error::Error;
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut batch = Batch::new();
-    for student_id in 1..=3 {
-        batch.push(&lms::enroll(student_id)?)?;
+use bqschema::client::{Client, Config, DatasetId};
+use lms::{Enrollments, enrollments, samples, streams};
+
+#[tokio::main]
+async fn main() -> Result<(), Box<dyn Error>> {
+    let mut arguments = std::env::args().skip(1);
+    let (Some(stream), Some(dataset)) = (arguments.next(), arguments.next()) else {
+        return encode();
+    };
+    let dataset: DatasetId = dataset.parse()?;
+    let (rest_endpoint, grpc_endpoint) = (arguments.next(), arguments.next());
+    let client = &Client::new(Config { rest_endpoint, grpc_endpoint, ..Config::default() })?;
+    match stream.as_str() {
+        "pending" => {
+            streams::pending(client, &dataset.table("students")?, &samples::students()?).await?
+        }
+        "committed" => {
+            streams::committed(client, &dataset.table("enrollments")?, &[samples::enrollment(7)?])
+                .await?
+        }
+        "buffered" => {
+            streams::buffered(client, &dataset.table("classes")?, &samples::classes()?).await?
+        }
+        "default" => {
+            streams::default(client, &dataset.table("courses")?, &samples::courses()?).await?
+        }
+        _ => return Err("the stream is pending, committed, buffered or default".into()),
     }
-    println!("descriptor: {} bytes", Enrollments::DESCRIPTOR.len());
-    batch.rows().for_each(|row| println!("row: {} bytes", row.len()));
+    Ok(())
+}
+
+fn encode() -> Result<(), Box<dyn Error>> {
+    use enrollments::{FeePayment, Required};
+
+    let row = Enrollments {
+        fee_payment: vec![FeePayment { amount: Some("19.99".parse()?), ..Default::default() }],
+        ..Enrollments::new(Required { enrollment_id: "e1".into(), student_id: 7 })
+    };
+    let mut batch = bqschema::Batch::new();
+    batch.push(&row)?; // wire bytes, in batch.rows()
+    let descriptor: &[u8] = Enrollments::DESCRIPTOR; // self-contained, for any writer
+
+    println!("a descriptor of {} bytes, and {batch:?}", descriptor.len());
     Ok(())
 }

@@ -9,7 +9,7 @@ use prost_reflect::{DescriptorPool, DynamicMessage, Value};
 #[test]
 fn a_row_decodes_through_its_descriptor() -> Result<(), Box<dyn std::error::Error>> {
     let mut batch = Batch::new();
-    batch.push(&lms::enroll(7)?)?;
+    batch.push(&lms::samples::enrollment(7)?)?;
 
     let mut pool = DescriptorPool::new();
     pool.add_file_descriptor_proto(FileDescriptorProto {

@@ -39,6 +39,9 @@ pub(super) struct Sender {
     set_back: Vec<(Request, Option<Setback>)>,
     /// The offset of the next request to send.
     offset: u64,
+    /// How many requests may be unanswered. After a setback it starts again from one, since a
+    /// full replay could be cut off every time before its first answer.
+    window: usize,
     backoff: Backoff,
     not_before: Instant,
     last_heard: Instant,
@@ -55,6 +58,7 @@ impl Sender {
             unanswered,
             set_back,
             offset: 0,
+            window: MAX_UNANSWERED,
             backoff,
             not_before: now,
             last_heard: now,
@@ -112,7 +116,7 @@ impl Sender {
 
     fn send(&mut self) {
         let (target, has_offsets) = (&self.shared.target, self.has_offsets());
-        let most = if target.keeps_order { 1 } else { MAX_UNANSWERED };
+        let most = if target.keeps_order { 1 } else { self.window };
         while self.unanswered.len() < most
             && let Some(request) = self.unsent.pop_front()
         {
@@ -175,6 +179,7 @@ impl Sender {
     fn acknowledge(&mut self, request: &Request) {
         let is_repeat = request.may_have_landed && !self.has_offsets();
         let mut state = self.shared.state();
+        self.window = MAX_UNANSWERED.min(self.window + 1);
         state.weight -= request.weight;
         state.tally.stored += request.count;
         state.tally.in_doubt -= request.count;
@@ -246,7 +251,7 @@ impl Sender {
 
     fn requeue(&mut self, requests: Vec<Request>) {
         requests.into_iter().rev().for_each(|request| self.unsent.push_front(request));
-        self.offset = self.shared.state().tally.stored;
+        (self.offset, self.window) = (self.shared.state().tally.stored, 1);
         self.count_doubts();
     }
 

@@ -1,4 +1,4 @@
-//! The REST calls: datasets, tables, their rows, and queries that are a table's name.
+//! The REST calls: datasets, tables, their rows, and queries for the whole of one table.
 
 use std::collections::HashMap;
 
@@ -38,7 +38,7 @@ const NOT_FOUND: (u16, &str) = (404, "notFound");
 pub(super) async fn handle(context: Context, request: Request) -> Response {
     let (head, body) = request.into_parts();
     let body = axum::body::to_bytes(body, usize::MAX).await.unwrap();
-    let path = head.uri.path().strip_prefix("/bigquery/v2/projects/p/").unwrap().split('/');
+    let path = head.uri.path().strip_prefix("/bigquery/v2/projects/").unwrap().split('/').skip(1);
     let path: Vec<_> = path
         .map(|part| percent_encoding::percent_decode_str(part).decode_utf8().unwrap())
         .collect();
@@ -139,7 +139,10 @@ impl State {
                 call.query.extend(
                     call.body.get("maxResults").map(|size| ("maxResults".into(), size.to_string())),
                 );
-                self.results(call.body["query"].as_str().unwrap(), &call)
+                self.results(
+                    call.body["query"].as_str().unwrap().trim_start_matches("SELECT * FROM "),
+                    &call,
+                )
             }
             ("GET", ["queries", job])
                 if call.query.get("location").is_some_and(|own| own == "europe-west4") =>

@@ -8,10 +8,8 @@ mod storage;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
-use std::time::Duration;
 
 use axum::extract::Request;
-use bqschema::client::{Client, Config};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::service::TowerToHyperService;
 pub use rest::RestFault;
@@ -20,12 +18,10 @@ use serde_json::{Value, json};
 pub use storage::Fault;
 use tokio::sync::Notify;
 
-use crate::sandbox::{Ran, Sandbox};
-
 #[derive(Default)]
 pub struct State {
     pub datasets: BTreeMap<String, Value>,
-    /// By `dataset.table`. The project is always `p`.
+    /// By `dataset.table`. Any project is the same one.
     pub tables: BTreeMap<String, LiveTable>,
     streams: HashMap<String, storage::Stream>,
     /// For the next appends, and for the next other calls of the Write API.
@@ -118,30 +114,6 @@ impl Service {
         let mut ids = self.ids();
         ids.sort_unstable();
         ids
-    }
-
-    /// A client that hardly waits between retries.
-    pub fn client(&self) -> Client {
-        let (endpoint, short) = (Some(self.url.clone()), Duration::from_micros(200));
-        let config = Config {
-            grpc_endpoint: endpoint.clone(),
-            rest_endpoint: endpoint,
-            first_retry_delay: short,
-            ..Config::default()
-        };
-        Client::new(config).unwrap()
-    }
-
-    /// The words of a command line, with both endpoints.
-    pub fn words<'a>(&'a self, line: &'a str) -> Vec<&'a str> {
-        line.split(' ')
-            .chain(["--grpc-endpoint", &self.url, "--rest-endpoint", &self.url])
-            .collect()
-    }
-
-    #[track_caller]
-    pub fn run(&self, sandbox: &Sandbox, line: &str, code: i32) -> Ran {
-        sandbox.run_words(&self.words(line), code)
     }
 }
 
