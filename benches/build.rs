@@ -13,7 +13,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
     }
     let types = ["STRING", "INT64", "FLOAT64", "BOOL", "STRING", "TIMESTAMP", "INT64", "NUMERIC"];
-    let columns = (0..400).map(|n| format!(r#"{{"name": "metric_{n}", "type": "{}"}}"#, types[n % types.len()]));
+    let columns = (0..400)
+        .map(|n| format!(r#"{{"name": "metric_{n}", "type": "{}"}}"#, types[n % types.len()]));
     fs::write(schemas.join("wide.json"), format!("[{}]", columns.collect::<Vec<_>>().join(",")))?;
 
     let builder = bqschema::Builder::new(&schemas).emit_rerun_if_changed(false);
@@ -27,6 +28,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fs::write(&path, fs::read_to_string(&path)?.replace("::prost::Message)]", with_serde))?;
     }
     // prost has to be given each decimal as text.
-    let decimals = (7..400).step_by(8).map(|n| format!("format_into(&mut message.metric_{n}, row.metric_{n});"));
-    Ok(fs::write(Path::new(&out).join("wide_decimals.rs"), format!("{{{}}}", decimals.collect::<String>()))?)
+    let decimals = (7..400)
+        .step_by(8)
+        .map(|n| format!("format_into(&mut message.metric_{n}, row.metric_{n});"));
+    Ok(fs::write(
+        Path::new(&out).join("wide_decimals.rs"),
+        format!("{{{}}}", decimals.collect::<String>()),
+    )?)
 }

@@ -1,4 +1,20 @@
 //! BigQuery schema files to proto2, Rust rows and Storage Write API descriptors.
+//!
+//! A build script calls `Builder`, and the crate takes its code in with [`include_rows!`]. That gives
+//! a struct for each table, made of the types in [`value`], which a [`Batch`] encodes.
+//!
+//! | Module | For | Feature |
+//! |---|---|---|
+//! | [`value`], [`row`] | Values, and rows on the wire | always |
+//! | `schema`, `layout`, `review` | Checked tables, their messages, and changes to them | `schema` |
+//! | `project`, `codegen` | Folders of schemas, and the emitters | `codegen` |
+//! | `ndjson` | JSON text to wire rows, for a schema known at run time | `ndjson` |
+//! | `client` | Creating, writing and reading live tables | `client` |
+//!
+//! The default feature, `cli`, has them all. A program that only holds generated rows turns it off.
+
+// With fewer features, the helpers of the others go unused. The full build still checks them.
+#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
 pub mod row;
 pub mod value;

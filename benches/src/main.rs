@@ -57,13 +57,18 @@ fn geometric_mean(ratios: &[f64]) -> f64 {
 }
 
 fn run(program: &str, arguments: &[&str]) {
-    let output = Command::new(program).args(arguments).stdout(Stdio::null()).output().expect(program);
+    let output =
+        Command::new(program).args(arguments).stdout(Stdio::null()).output().expect(program);
     assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
 }
 
 /// The peak memory of a run in MB, as GNU time reports it.
 fn peak_memory(program: &str, arguments: &[&str]) -> u64 {
-    let output = Command::new("/usr/bin/time").args(["-f", "%M", program]).args(arguments).stdout(Stdio::null()).output();
+    let output = Command::new("/usr/bin/time")
+        .args(["-f", "%M", program])
+        .args(arguments)
+        .stdout(Stdio::null())
+        .output();
     let said = String::from_utf8(output.expect("GNU time").stderr).unwrap();
     said.lines().last().unwrap().parse::<u64>().unwrap() / 1000
 }

@@ -35,12 +35,22 @@ pub fn run(only: &str) {
     for (shape, table, make) in shapes.into_iter().filter(|(_, table, _)| table.contains(only)) {
         let compact = make();
         let flattering = peers::for_prost(table, encode(table, &compact).rows());
-        let [spaced, spaced_flattering] = [&compact, &flattering].map(|text| data::as_python_writes(text));
+        let [spaced, spaced_flattering] =
+            [&compact, &flattering].map(|text| data::as_python_writes(text));
         ratios.push(compare(shape, table, compact, flattering.as_bytes()));
-        ratios.push(compare(&format!("{shape}, `\", \"`"), table, spaced, spaced_flattering.as_bytes()));
+        ratios.push(compare(
+            &format!("{shape}, `\", \"`"),
+            table,
+            spaced,
+            spaced_flattering.as_bytes(),
+        ));
     }
-    let means = (0..7).map(|column| geometric_mean(&ratios.iter().map(|row| row[column]).collect::<Vec<_>>()));
-    println!("| geometric mean | |{}", means.map(|mean| format!(" {mean:.2}x |")).collect::<String>());
+    let means = (0..7)
+        .map(|column| geometric_mean(&ratios.iter().map(|row| row[column]).collect::<Vec<_>>()));
+    println!(
+        "| geometric mean | |{}",
+        means.map(|mean| format!(" {mean:.2}x |")).collect::<String>()
+    );
 }
 
 fn compare(shape: &str, table: &str, text: String, flattering: &[u8]) -> Vec<f64> {
@@ -68,13 +78,18 @@ fn compare(shape: &str, table: &str, text: String, flattering: &[u8]) -> Vec<f64
     });
     let library = race(7, [&mut ours, &mut first, &mut second, &mut third]);
 
-    let [path, flattering_path] = [("rows", text), ("flattering", flattering)].map(|(name, bytes)| {
-        std::fs::write(data::scratch(name), bytes.repeat(COPIES)).unwrap();
-        data::scratch(name)
-    });
+    let [path, flattering_path] =
+        [("rows", text), ("flattering", flattering)].map(|(name, bytes)| {
+            std::fs::write(data::scratch(name), bytes.repeat(COPIES)).unwrap();
+            data::scratch(name)
+        });
     let (schema, paths) = (data::schema_path(table), [&path, &flattering_path, &flattering_path]);
-    let ours = |threads| spawn(BQSCHEMA, &["encode", &schema, &path, "--out", "/dev/null", "--threads", threads]);
-    let peer = |index: usize| spawn(&this_program(), &["peer", peers::NAMES[index], table, paths[index], "/dev/null"]);
+    let ours = |threads| {
+        spawn(BQSCHEMA, &["encode", &schema, &path, "--out", "/dev/null", "--threads", threads])
+    };
+    let peer = |index: usize| {
+        spawn(&this_program(), &["peer", peers::NAMES[index], table, paths[index], "/dev/null"])
+    };
     let [one, arrow, two] = race(5, [&mut || ours("1"), &mut || peer(0), &mut || ours("2")]);
     let [serde, reflect] = race(1, [&mut || peer(1), &mut || peer(2)]);
 

@@ -16,7 +16,12 @@ pub const NAMES: [&str; 3] = ["arrow-json", "serde_json+prost", "prost-reflect"]
 
 pub fn as_process(peer: &str, table: &str, input: &str, output: &str) {
     let input = BufReader::with_capacity(256 << 10, File::open(input).unwrap());
-    convert(peer, table, input, &mut BufWriter::with_capacity(256 << 10, File::create(output).unwrap()));
+    convert(
+        peer,
+        table,
+        input,
+        &mut BufWriter::with_capacity(256 << 10, File::create(output).unwrap()),
+    );
 }
 
 pub fn convert(peer: &str, table: &str, input: impl BufRead, out: &mut impl Write) {
@@ -24,10 +29,17 @@ pub fn convert(peer: &str, table: &str, input: impl BufRead, out: &mut impl Writ
         ("arrow-json", _) => arrow(table, input, out),
         ("prost-reflect", _) => {
             let descriptor = descriptor(table);
-            by_line(input, out, |line| DynamicMessage::deserialize(descriptor.clone(), &mut serde_json::Deserializer::from_str(line)));
+            by_line(input, out, |line| {
+                DynamicMessage::deserialize(
+                    descriptor.clone(),
+                    &mut serde_json::Deserializer::from_str(line),
+                )
+            });
         }
         (_, "narrow") => by_line(input, out, |line| serde_json::from_str::<plain::Narrow>(line)),
-        (_, "students") => by_line(input, out, |line| serde_json::from_str::<plain::Students>(line)),
+        (_, "students") => {
+            by_line(input, out, |line| serde_json::from_str::<plain::Students>(line))
+        }
         (_, "ledger") => by_line(input, out, |line| serde_json::from_str::<plain::Ledger>(line)),
         (_, "wide") => by_line(input, out, |line| serde_json::from_str::<plain::Wide>(line)),
         _ => by_line(input, out, |line| serde_json::from_str::<plain::Articles>(line)),
@@ -35,7 +47,11 @@ pub fn convert(peer: &str, table: &str, input: impl BufRead, out: &mut impl Writ
     out.flush().unwrap();
 }
 
-fn by_line<M: Message>(mut input: impl BufRead, out: &mut impl Write, parse: impl Fn(&str) -> serde_json::Result<M>) {
+fn by_line<M: Message>(
+    mut input: impl BufRead,
+    out: &mut impl Write,
+    parse: impl Fn(&str) -> serde_json::Result<M>,
+) {
     let (mut line, mut row) = (String::new(), Vec::new());
     while input.read_line(&mut line).unwrap() > 0 {
         prost::encoding::message::encode(1, &parse(&line).unwrap(), &mut row);
@@ -47,7 +63,11 @@ fn by_line<M: Message>(mut input: impl BufRead, out: &mut impl Write, parse: imp
 
 pub fn descriptor(table: &str) -> MessageDescriptor {
     let mut file = b"\x0a\x01x".to_vec();
-    prost::encoding::bytes::encode(4, &Layout::new(&data::table(table), Default::default()).descriptor(), &mut file);
+    prost::encoding::bytes::encode(
+        4,
+        &Layout::new(&data::table(table), Default::default()).descriptor(),
+        &mut file,
+    );
     let mut pool = DescriptorPool::new();
     pool.decode_file_descriptor_proto(&file[..]).unwrap();
     pool.get_message_by_name("Row").unwrap()
@@ -55,11 +75,15 @@ pub fn descriptor(table: &str) -> MessageDescriptor {
 
 /// Rows as the two prost paths need them: with dates and timestamps as integers, which flatters them.
 pub fn for_prost<'a>(table: &str, rows: impl Iterator<Item = &'a [u8]>) -> String {
-    let options = prost_reflect::SerializeOptions::new().use_proto_field_name(true).stringify_64_bit_integers(false);
+    let options = prost_reflect::SerializeOptions::new()
+        .use_proto_field_name(true)
+        .stringify_64_bit_integers(false);
     let (descriptor, mut text) = (descriptor(table), Vec::new());
     for row in rows {
         let message = DynamicMessage::decode(descriptor.clone(), row).unwrap();
-        message.serialize_with_options(&mut serde_json::Serializer::new(&mut text), &options).unwrap();
+        message
+            .serialize_with_options(&mut serde_json::Serializer::new(&mut text), &options)
+            .unwrap();
         text.push(b'\n');
     }
     String::from_utf8(text).unwrap()
@@ -88,7 +112,8 @@ fn arrow_fields(columns: &[Column]) -> Fields {
             Type::Record(children) => DataType::Struct(arrow_fields(children)),
             _ => DataType::Utf8,
         };
-        let kind = if column.mode == Mode::Repeated { DataType::new_list(kind, false) } else { kind };
+        let kind =
+            if column.mode == Mode::Repeated { DataType::new_list(kind, false) } else { kind };
         Field::new(&column.name, kind, column.mode != Mode::Required)
     };
     columns.iter().map(field).collect()

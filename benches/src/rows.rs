@@ -18,9 +18,14 @@ pub fn run() {
         compare("narrow", |_: &typed::Narrow, _: &mut plain::Narrow| {}),
         compare("students", |_: &typed::Students, _: &mut plain::Students| {}),
         compare("enrollments", |row: &typed::Enrollments, message: &mut plain::Enrollments| {
-            row.fee_payment.iter().zip(&mut message.fee_payment).for_each(|(from, to)| format_into(&mut to.amount, from.amount));
+            row.fee_payment
+                .iter()
+                .zip(&mut message.fee_payment)
+                .for_each(|(from, to)| format_into(&mut to.amount, from.amount));
         }),
-        compare("wide", |row: &typed::Wide, message: &mut plain::Wide| include!(concat!(env!("OUT_DIR"), "/wide_decimals.rs"))),
+        compare("wide", |row: &typed::Wide, message: &mut plain::Wide| {
+            include!(concat!(env!("OUT_DIR"), "/wide_decimals.rs"))
+        }),
     ];
     println!("\ngeometric mean: {:.2}x", geometric_mean(&ratios));
 }
@@ -38,7 +43,8 @@ where
     Plain: prost::Message + Default,
 {
     let count = if table == "wide" { ROWS / 10 } else { ROWS };
-    let rows: Vec<Typed> = data::fake(table, count).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let rows: Vec<Typed> =
+        data::fake(table, count).lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     let (mut batch, mut buffer) = (Batch::new(), Vec::new());
     rows.iter().for_each(|row| batch.push(row).unwrap());
     let mut messages: Vec<_> = batch.rows().map(|row| Plain::decode(row).unwrap()).collect();
@@ -56,7 +62,8 @@ where
         }
         black_box(&buffer);
     };
-    let [ours, theirs] = race(2000, [&mut ours, &mut theirs]).map(|seconds| count as f64 / seconds / 1e6);
+    let [ours, theirs] =
+        race(2000, [&mut ours, &mut theirs]).map(|seconds| count as f64 / seconds / 1e6);
     assert!(batch.as_proto_rows() == buffer, "both must write the same bytes");
     println!("| {table} | {ours:.2} | {theirs:.2} | {:.2}x |", ours / theirs);
     ours / theirs

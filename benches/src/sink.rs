@@ -29,8 +29,10 @@ impl Sink {
     /// It acknowledges each append after `delay_ms`, and its table has `rows` to read.
     pub fn start(table: &str, delay_ms: u64, rows: usize) -> Self {
         let arguments = ["sink", table, &delay_ms.to_string(), &rows.to_string()];
-        let mut process = Command::new(this_program()).args(arguments).stdout(Stdio::piped()).spawn().unwrap();
-        let address = BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        let mut process =
+            Command::new(this_program()).args(arguments).stdout(Stdio::piped()).spawn().unwrap();
+        let address =
+            BufReader::new(process.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         Self { process, url: format!("http://{address}"), address }
     }
 }
@@ -85,40 +87,71 @@ where
     Q: prost::Message + Default + 'static,
     R: prost::Message + 'static,
 {
-    let service = tower::service_fn(move |call: tonic::Request<Q>| std::future::ready(Ok::<_, Status>(tonic::Response::new(answer(call.into_inner())))));
+    let service = tower::service_fn(move |call: tonic::Request<Q>| {
+        std::future::ready(Ok::<_, Status>(tonic::Response::new(answer(call.into_inner()))))
+    });
     Grpc::new(ProstCodec::default()).unary(service, request).await.into_response()
 }
 
 async fn handle(server: Arc<Server>, request: Request) -> Response {
     match request.uri().path().rsplit('/').next().unwrap() {
-        "CreateWriteStream" => unary(request, |call: api::CreateWriteStreamRequest| {
-            api::WriteStream { name: format!("{}/streams/{}", call.parent, fastrand::u64(..)), ..Default::default() }
-        }).await,
-        "FinalizeWriteStream" => unary(request, |call: api::FinalizeWriteStreamRequest| {
-            api::FinalizeWriteStreamResponse { row_count: server.counts.lock().unwrap()[&call.name] }
-        }).await,
-        "BatchCommitWriteStreams" => unary(request, |_: api::BatchCommitWriteStreamsRequest| {
-            api::BatchCommitWriteStreamsResponse { commit_time: Some(Default::default()), ..Default::default() }
-        }).await,
+        "CreateWriteStream" => {
+            unary(request, |call: api::CreateWriteStreamRequest| api::WriteStream {
+                name: format!("{}/streams/{}", call.parent, fastrand::u64(..)),
+                ..Default::default()
+            })
+            .await
+        }
+        "FinalizeWriteStream" => {
+            unary(request, |call: api::FinalizeWriteStreamRequest| {
+                api::FinalizeWriteStreamResponse {
+                    row_count: server.counts.lock().unwrap()[&call.name],
+                }
+            })
+            .await
+        }
+        "BatchCommitWriteStreams" => {
+            unary(request, |_: api::BatchCommitWriteStreamsRequest| {
+                api::BatchCommitWriteStreamsResponse {
+                    commit_time: Some(Default::default()),
+                    ..Default::default()
+                }
+            })
+            .await
+        }
         "AppendRows" => {
             let service = tower::service_fn(|call: tonic::Request<Streaming<Append>>| {
                 let server = server.clone();
-                let answers = call.into_inner().map_ok(move |append| acknowledge(server.clone(), append)).try_buffered(1000);
+                let answers = call
+                    .into_inner()
+                    .map_ok(move |append| acknowledge(server.clone(), append))
+                    .try_buffered(1000);
                 std::future::ready(Ok::<_, Status>(tonic::Response::new(answers.boxed())))
             });
-            Grpc::new(ProstCodec::default()).max_decoding_message_size(20 << 20).streaming(service, request).await.into_response()
+            Grpc::new(ProstCodec::default())
+                .max_decoding_message_size(20 << 20)
+                .streaming(service, request)
+                .await
+                .into_response()
         }
         "data" => {
             let query: HashMap<String, String> = Query::try_from_uri(request.uri()).unwrap().0;
             let next = query.get("pageToken").map_or(0, |token| token.parse().unwrap()) + 1;
-            let (token, total) = (json!((next < server.pages).then(|| next.to_string())), server.pages * read::PAGE_ROWS);
-            format!(r#"{{"totalRows":"{total}","pageToken":{token},"rows":{}}}"#, server.page).into_response()
+            let (token, total) = (
+                json!((next < server.pages).then(|| next.to_string())),
+                server.pages * read::PAGE_ROWS,
+            );
+            format!(r#"{{"totalRows":"{total}","pageToken":{token},"rows":{}}}"#, server.page)
+                .into_response()
         }
         _ => server.resource.to_string().into_response(),
     }
 }
 
-async fn acknowledge(server: Arc<Server>, append: Append) -> Result<api::AppendRowsResponse, Status> {
+async fn acknowledge(
+    server: Arc<Server>,
+    append: Append,
+) -> Result<api::AppendRowsResponse, Status> {
     let (mut rest, mut rows) = (&append.data.rows[..], 0);
     while let [_key, after @ ..] = rest {
         rest = after;

@@ -20,21 +20,38 @@ pub fn run() {
     println!("| A million rows | bqschema | gcloud-bigquery | Ratio |\n|---|---|---|---|");
     for table in ["students", "narrow"] {
         let text = data::fake(table, 100_000);
-        std::fs::write(&flattering, peers::for_prost(table, ndjson::encode(table, &text).rows()).repeat(10)).unwrap();
+        std::fs::write(
+            &flattering,
+            peers::for_prost(table, ndjson::encode(table, &text).rows()).repeat(10),
+        )
+        .unwrap();
         std::fs::write(&input, text.repeat(10)).unwrap();
         let sink = Sink::start(table, 0, 0);
-        let mut theirs = || spawn(&this_program(), &["write-peer", table, &flattering, &sink.address]);
-        let [ours, theirs] = race(7, [&mut || spawn(BQSCHEMA, &command(&sink, &input)), &mut theirs]);
+        let mut theirs =
+            || spawn(&this_program(), &["write-peer", table, &flattering, &sink.address]);
+        let [ours, theirs] =
+            race(7, [&mut || spawn(BQSCHEMA, &command(&sink, &input)), &mut theirs]);
         println!("| {table} | {ours:.3} s | {theirs:.3} s | {:.2}x |", theirs / ours);
     }
-    println!("\n| Ten million rows | At once | After 100 ms | Share kept | Peak MB | Stalled, peak MB |\n|---|---|---|---|---|---|");
+    println!(
+        "\n| Ten million rows | At once | After 100 ms | Share kept | Peak MB | Stalled, peak MB |\n|---|---|---|---|---|---|"
+    );
     for table in ["narrow", "students"] {
         std::fs::write(&input, data::fake(table, 100_000).repeat(100)).unwrap();
         let [quick, slow, stalled] = [0, 100, 3_600_000].map(|delay| Sink::start(table, delay, 0));
-        let [at_once, delayed] = race(3, [&mut || spawn(BQSCHEMA, &command(&quick, &input)), &mut || spawn(BQSCHEMA, &command(&slow, &input))]);
+        let [at_once, delayed] = race(
+            3,
+            [&mut || spawn(BQSCHEMA, &command(&quick, &input)), &mut || {
+                spawn(BQSCHEMA, &command(&slow, &input))
+            }],
+        );
         let peak = peak_memory(BQSCHEMA, &command(&slow, &input));
-        let stalled = peak_memory("timeout", &[&["4", BQSCHEMA], &command(&stalled, &input)[..]].concat());
-        println!("| {table} | {at_once:.2} s | {delayed:.2} s | {:.0}% | {peak} | {stalled} |", 100.0 * at_once / delayed);
+        let stalled =
+            peak_memory("timeout", &[&["4", BQSCHEMA], &command(&stalled, &input)[..]].concat());
+        println!(
+            "| {table} | {at_once:.2} s | {delayed:.2} s | {:.0}% | {peak} | {stalled} |",
+            100.0 * at_once / delayed
+        );
     }
     std::fs::remove_file(input).unwrap();
 }
@@ -48,7 +65,11 @@ pub fn peer(table: &str, input: &str, address: &str) {
 
 /// One thread parses and encodes while another sends, to a pending stream with offsets.
 #[tokio::main]
-async fn send<M: prost::Message + serde::de::DeserializeOwned>(descriptor: &[u8], input: &str, address: &str) {
+async fn send<M: prost::Message + serde::de::DeserializeOwned>(
+    descriptor: &[u8],
+    input: &str,
+    address: &str,
+) {
     let descriptor = bqschema::row::to_descriptor_proto(descriptor).unwrap();
     let mut lines = BufReader::with_capacity(256 << 10, std::fs::File::open(input).unwrap());
     let (sender, mut calls) = tokio::sync::mpsc::channel(4);
@@ -64,7 +85,8 @@ async fn send<M: prost::Message + serde::de::DeserializeOwned>(descriptor: &[u8]
             }
             let first = offset;
             offset += rows.len() as i64;
-            (bytes > 0).then(|| AppendRowsRequestBuilder::new(descriptor.clone(), rows).with_offset(first))
+            (bytes > 0)
+                .then(|| AppendRowsRequestBuilder::new(descriptor.clone(), rows).with_offset(first))
         };
         loop {
             let call: Vec<_> = std::iter::from_fn(&mut request).take(REQUESTS_PER_CALL).collect();
@@ -73,7 +95,9 @@ async fn send<M: prost::Message + serde::de::DeserializeOwned>(descriptor: &[u8]
             }
         }
     });
-    let client = Client::new(ClientConfig::new_with_emulator(address, format!("http://{address}"))).await.unwrap();
+    let client = Client::new(ClientConfig::new_with_emulator(address, format!("http://{address}")))
+        .await
+        .unwrap();
     let mut writer = client.pending_storage_writer("projects/p/datasets/d/tables/t");
     let stream = writer.create_write_stream().await.unwrap();
     while let Some(call) = calls.recv().await {

@@ -15,14 +15,25 @@ static ENCODERS: LazyLock<[Encoder; 2]> = LazyLock::new(|| {
     let types = "STRING(9) BYTES(9) INT64 FLOAT64 BOOL NUMERIC(9,2) BIGNUMERIC DATE TIME DATETIME TIMESTAMP \
                  TIMESTAMP(12) JSON GEOGRAPHY INTERVAL RANGE<DATE> RANGE<TIMESTAMP>";
     let columns = |mode: &str| {
-        let column = |(kind, name)| format!(r#"{{"name": "{name}", "type": "{kind}", "mode": "{mode}"}}"#);
+        let column =
+            |(kind, name)| format!(r#"{{"name": "{name}", "type": "{kind}", "mode": "{mode}"}}"#);
         types.split(' ').zip('a'..).map(column).collect::<Vec<_>>().join(",")
     };
-    let schema = format!(r#"[{}, {{"name": "r", "type": "RECORD", "fields": [{}]}}]"#, columns(""), columns("REPEATED"));
+    let schema = format!(
+        r#"[{}, {{"name": "r", "type": "RECORD", "fields": [{}]}}]"#,
+        columns(""),
+        columns("REPEATED")
+    );
     let table = Table::parse("fuzz", schema).unwrap();
-    let lenient = Options { json_columns: Some(JsonColumns::Text), epoch: EpochUnit::Micros, round: true, ignore_unknown: true };
-    [(Wire::Text, Options::default()), (Wire::Packed, lenient)]
-        .map(|(wire, options)| Encoder::new(&Layout::new(&table, Format { wire, cdc: false }), options))
+    let lenient = Options {
+        json_columns: Some(JsonColumns::Text),
+        epoch: EpochUnit::Micros,
+        round: true,
+        ignore_unknown: true,
+    };
+    [(Wire::Text, Options::default()), (Wire::Packed, lenient)].map(|(wire, options)| {
+        Encoder::new(&Layout::new(&table, Format { wire, cdc: false }), options)
+    })
 });
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {

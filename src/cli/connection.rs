@@ -33,8 +33,11 @@ impl Connection {
             retry_for: Duration::from_secs(self.retry_for.into()),
             ..Config::default()
         };
-        let runtime = tokio::runtime::Runtime::new()
-            .map_err(|error| Diagnostic::failure(format!("cannot start: {error}")))?;
+        // One worker drives every connection. More would each keep freed pages in an arena of their own.
+        let runtime =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
+        let runtime =
+            runtime.map_err(|error| Diagnostic::failure(format!("cannot start: {error}")))?;
         let result = runtime.block_on(async { work(Client::new(config)?).await });
         runtime.shutdown_background();
         result

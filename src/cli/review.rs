@@ -97,11 +97,13 @@ impl Diff {
                     .into(),
             );
         }
+        outcome::report(&new.warnings_since(&old));
         self.conclude(&new, new.review_since(&old), None)
     }
 
     fn against_live(&self, dataset: &DatasetId) -> Outcome {
         let new = Project::load_schemas(&self.paths)?;
+        outcome::report(new.warnings());
         let names: HashMap<_, _> =
             new.entries().iter().map(|entry| (entry.id(), entry.name())).collect();
         // A single file is not all the tables that there should be.
@@ -131,7 +133,6 @@ impl Diff {
             _ => drop(outcome::print(review.report(self.format))?),
         }
         if !review.changes().is_empty() {
-            outcome::report(new.warnings());
             say(review.summary());
         }
         if !review.passes() {

@@ -1,6 +1,6 @@
 //! What the commands that read NDJSON share: their inputs, their progress and their bad rows.
 
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Read, Write};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
@@ -55,6 +55,18 @@ impl RowOptions {
         other_input: Option<&Path>,
         other_output: Option<&Path>,
     ) -> Result<(), Diagnostic> {
+        if let Some(rejects) = self.rejects.as_deref() {
+            if other_output == Some(rejects) && rejects == Path::new("-") {
+                return Err(Diagnostic::failure("rows and rejects cannot both go to stdout"));
+            }
+            if !is_device(rejects) && holds_rows(rejects) {
+                let message = format!(
+                    "`{}` holds rows rather than rejects, and would be overwritten",
+                    rejects.display()
+                );
+                return Err(Diagnostic::failure(message));
+            }
+        }
         let inputs = self.paths.iter().map(PathBuf::as_path).chain(other_input);
         let mut taken = inputs.map(files::absolute).collect::<Result<Vec<_>, _>>()?;
         for output in
@@ -83,6 +95,14 @@ pub(super) fn progress_bar(inputs: &[Input]) -> ProgressBar {
     };
     bar.with_style(ProgressStyle::with_template(template).expect("the template is valid"))
         .with_finish(ProgressFinish::AndClear)
+}
+
+/// As after `--rejects *.ndjson`, where the name of the rejects file was forgotten.
+fn holds_rows(path: &Path) -> bool {
+    let mut start = [0; 8];
+    let is_read =
+        std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok();
+    is_read && start != *b"{\"file\":" && matches!(start[0], b'{' | 0x1f | 0xef | 0xff)
 }
 
 fn is_device(path: &Path) -> bool {

@@ -124,9 +124,14 @@ impl Write {
             .connection
             .run(async |client| Ok(client.load(&load, inputs, &mut events, interrupted()).await))?;
 
-        let is_touched = report.in_table + report.in_doubt > 0;
+        // An input that no longer matches its checkpoint is at fault, and this run has touched nothing.
+        let is_refused =
+            report.error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Invalid);
+        let is_touched =
+            report.in_table + report.in_doubt > 0 || report.has_uncounted_run && !is_refused;
         // The rejects of a load that left no trace would only replace those of an earlier one.
-        let saved = if is_touched { events.rejects_ended() } else { Ok(()) };
+        let saved =
+            if is_touched && !report.has_uncounted_run { events.rejects_ended() } else { Ok(()) };
         events.bar.finish_and_clear();
         let errors = [report.error.take(), saved.err()];
         let mut status = Status::unless(events.rejects.count > 0);
@@ -147,6 +152,11 @@ fn summary(table: &TableId, report: &LoadReport) -> String {
         "{table}: {} in the table, {not_in_table} not in the table, {in_doubt} in doubt",
         count(in_table, "row")
     );
+    if report.has_uncounted_run {
+        return format!(
+            "{table}: no row was sent; those that an earlier run left in the table could not be counted"
+        );
+    }
     text.extend(
         report
             .has_unread_input

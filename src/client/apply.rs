@@ -125,6 +125,18 @@ impl Wanted {
         Subject { name: &self.name, id: &self.id.table, table }
     }
 
+    /// BigQuery adds no column that has a default, so such columns go first without it.
+    fn first_step(&self, live: &Live) -> Option<Vec<Column>> {
+        let existing: HashSet<_> =
+            live.table.columns().iter().map(|column| fold_case(&column.name)).collect();
+        let mut first = self.table.columns().to_vec();
+        first
+            .iter_mut()
+            .filter(|column| !existing.contains(&fold_case(&column.name)))
+            .for_each(|column| column.default = None);
+        (first != self.table.columns()).then_some(first)
+    }
+
     fn differs_from(&self, live: &Table) -> bool {
         let wanted = self.table.overlaid_on(live);
         Review::new(&[self.subject(live)], &[self.subject(&wanted)])
@@ -203,18 +215,25 @@ impl ApplyPlan {
             Some(live) => self.patch(wanted, live).await,
             None => self.create(wanted).await,
         };
-        match result {
-            // An earlier attempt whose answer was lost, or another run, may have done just this.
-            Err(error) if error.kind() == ErrorKind::Conflict => match wanted
-                .differs_from(&self.client.live(&wanted.id).await?.table)
-            {
-                true => Err(error.context(
-                    "it was changed by someone else in the meantime; run again to review it anew",
-                )),
-                false => Ok(()),
-            },
-            other => other,
+        let conflict = match result {
+            Err(error) if error.kind() == ErrorKind::Conflict => error,
+            other => return other,
+        };
+        // An earlier attempt whose answer was lost, or another run, may have done this or its first step.
+        let now = self.client.live(&wanted.id).await?;
+        if !wanted.differs_from(&now.table) {
+            return Ok(());
         }
+        if wanted
+            .live
+            .as_ref()
+            .and_then(|live| wanted.first_step(live))
+            .is_some_and(|first| first == now.table.columns())
+        {
+            return self.patch(wanted, &now).await;
+        }
+        Err(conflict
+            .context("it was changed by someone else in the meantime; run again to review it anew"))
     }
 
     async fn create(&self, wanted: &Wanted) -> Result<(), Error> {
@@ -250,19 +269,8 @@ impl ApplyPlan {
         struct Patched {
             etag: Option<String>,
         }
-        // BigQuery adds no column that has a default, so the default follows in a second patch.
-        let existing: HashSet<_> =
-            live.table.columns().iter().map(|column| fold_case(&column.name)).collect();
-        let mut first = wanted.table.columns().to_vec();
-        first
-            .iter_mut()
-            .filter(|column| !existing.contains(&fold_case(&column.name)))
-            .for_each(|column| column.default = None);
-        let steps = (first != wanted.table.columns())
-            .then_some(&first[..])
-            .into_iter()
-            .chain([wanted.table.columns()]);
-
+        let first = wanted.first_step(live);
+        let steps = first.as_deref().into_iter().chain([wanted.table.columns()]);
         let (Properties { description, clustering, .. }, mut etag) =
             (wanted.table.properties().clone(), live.etag.clone());
         let properties = Properties { description, clustering, ..Properties::default() };

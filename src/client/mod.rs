@@ -50,6 +50,7 @@ pub use write::{
 const GOOGLE_GRPC: &str = "https://bigquerystorage.googleapis.com";
 const GOOGLE_REST: &str = "https://bigquery.googleapis.com";
 const SCOPE: &str = "https://www.googleapis.com/auth/bigquery";
+const TOKEN_TIMEOUT: Duration = Duration::from_secs(30);
 const USER_AGENT: &str = concat!("bqschema/", env!("CARGO_PKG_VERSION"));
 
 /// Where a [`Client`] connects, as whom, and how long it keeps trying.
@@ -130,14 +131,15 @@ impl Client {
     /// The library caches the token and renews it in time, so this is asked for on every call.
     async fn authorization(&self) -> Result<HeaderMap, retry::Failure> {
         let Some(credentials) = &self.0.config.credentials else { return Ok(HeaderMap::new()) };
-        match credentials.headers(Default::default()).await {
+        let passing = |error| retry::Failure::new(retry::Retry::NoToken, error);
+        let fetched =
+            tokio::time::timeout(TOKEN_TIMEOUT, credentials.headers(Default::default())).await;
+        match fetched.map_err(|_| passing(Error::credentials("no token came in time")))? {
             Ok(CacheableResource::New { data, .. }) => Ok(data),
             Ok(CacheableResource::NotModified) => {
                 Err(Error::credentials("they gave no token").into())
             }
-            Err(error) if error.is_transient() => {
-                Err(retry::Failure::new(retry::Retry::Unreached, Error::credentials(error)))
-            }
+            Err(error) if error.is_transient() => Err(passing(Error::credentials(error))),
             Err(error) => Err(Error::credentials(error).into()),
         }
     }

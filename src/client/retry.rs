@@ -12,6 +12,9 @@ const LONGEST_DELAY: Duration = Duration::from_secs(15);
 /// A host that has never answered is more likely mistyped than down.
 const FIRST_CONTACT: Duration = Duration::from_secs(3);
 
+/// The library repeats a failure to get a token for 10 seconds before it asks again.
+const FIRST_TOKEN: Duration = Duration::from_secs(12);
+
 /// What one failed attempt allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Retry {
@@ -20,9 +23,11 @@ pub(super) enum Retry {
     Refused,
     /// The call did not get as far as the service.
     Unreached,
+    /// No token could be fetched for it, for a reason that may pass.
+    NoToken,
     /// The call may have had its effect.
     Unknown,
-    /// The token may have expired on the way. A fresh one deserves a try, but not many.
+    /// A long call can outlive its token. A new call takes the current one, but few are worth trying.
     Unauthenticated,
 }
 
@@ -84,6 +89,7 @@ impl Backoff {
             Retry::Unreached if !contact.0.load(Ordering::Relaxed) => {
                 self.budget.min(FIRST_CONTACT)
             }
+            Retry::NoToken if !contact.0.load(Ordering::Relaxed) => self.budget.min(FIRST_TOKEN),
             _ => self.budget,
         };
         match (self.delays.next(), budget.checked_sub(elapsed)) {

@@ -1,6 +1,6 @@
 //! The Rust modules that mirror folders or packages, and the `mod.rs` that declares them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use minijinja::Value;
@@ -18,7 +18,8 @@ pub(super) const ALLOWED_LINTS: &str =
 #[derive(Default)]
 pub(super) struct ModuleTree {
     top: Module,
-    roots: Vec<Value>,
+    /// Each with the modules that lead to it.
+    roots: Vec<(String, String)>,
 }
 
 #[derive(Default)]
@@ -57,7 +58,7 @@ impl ModuleTree {
     /// Lists a type in `DESCRIPTORS`.
     pub fn add_root(&mut self, path: &[String], name: &str) {
         let modules: String = path.iter().map(|module| names::raw(module.clone()) + "::").collect();
-        self.roots.push(view! { name: name, path: format!("self::{modules}{name}") });
+        self.roots.push((modules, name.to_owned()));
     }
 
     fn module(&mut self, path: &[String]) -> &mut Module {
@@ -67,11 +68,18 @@ impl ModuleTree {
 
     pub fn finish(self, folder: &Path, output: &mut Output) {
         let path = folder.join("mod.rs");
+        // Messages of different packages may share a name.
+        let mut uses = HashMap::<_, usize>::new();
+        self.roots.iter().for_each(|(_, name)| *uses.entry(name).or_default() += 1);
+        let roots = self.roots.iter().map(|(modules, name)| {
+            let path = format!("{modules}{name}");
+            view! { name: if uses[name] > 1 { &path } else { name }, path: format!("self::{path}") }
+        });
         let text = template::ENTRY_FILE.render(view! {
             header: Header::line(None, &path),
             lints: ALLOWED_LINTS,
             modules: list([self.top.view(None, 0)]),
-            roots: self.roots,
+            roots: list(roots),
         });
         output.add(folder, path, None, text);
     }

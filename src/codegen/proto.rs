@@ -11,6 +11,7 @@ use crate::Wire;
 use crate::layout::descriptor::COLUMN_NAME_OPTION;
 use crate::layout::{Field, Message};
 use crate::project::header::Header;
+use crate::project::record::RECORD_NOTICE;
 use crate::project::{ANNOTATIONS_PROTO, Entry, Project, files};
 use crate::schema::{Mode, Type, printable};
 
@@ -44,6 +45,7 @@ pub(super) fn table_file(entry: &Entry) -> (String, bool) {
     let description = entry.table().properties().description.as_deref();
     let text = template::TABLE_PROTO.render(view! {
         header: Header::line(Some(entry.source()), &entry.home().records.path_of(entry.name())),
+        notice: RECORD_NOTICE,
         imports: list(needs_annotations.then_some(ANNOTATIONS_PROTO)),
         messages: list([message(&layout.root, description, layout.format.wire, 0)]),
     });

@@ -12,7 +12,7 @@ use rand::{RngExt, SeedableRng};
 use crate::layout::{Count, Field, Layout, Message, names};
 use crate::schema::{Precision, RangeElement, Type};
 use crate::{ChangeSequence, Date, Interval, PicoTimestamp, Timestamp};
-use text::Topic;
+use text::{Places, Topic};
 
 /// 2024 to 2026: BigQuery refuses rows for a partition that is far from today.
 const RECENT_SECONDS: std::ops::Range<i64> = 1_704_067_200..1_798_761_600;
@@ -25,6 +25,7 @@ pub struct Faker<'t> {
     columns: Vec<Column<'t>>,
     rng: Xoshiro256PlusPlus,
     rows: u64,
+    places: Places,
 }
 
 #[derive(Debug)]
@@ -51,13 +52,19 @@ impl<'t> Faker<'t> {
                 (column.topic, column.is_always_set) = (Topic::Serial, true);
             }
         }
-        Self { columns, rng: Xoshiro256PlusPlus::seed_from_u64(seed), rows: 0 }
+        Self {
+            columns,
+            rng: Xoshiro256PlusPlus::seed_from_u64(seed),
+            rows: 0,
+            places: Places::default(),
+        }
     }
 
     /// Appends a row and its line feed.
     pub fn write_row(&mut self, out: &mut Vec<u8>) {
         self.rows += 1;
-        Dice { rng: &mut self.rng, row: self.rows, out }.object(&self.columns);
+        Dice { rng: &mut self.rng, row: self.rows, places: &mut self.places, out }
+            .object(&self.columns);
         out.push(b'\n');
     }
 }
@@ -85,6 +92,7 @@ fn columns<'t>(message: &Message<'t>, depth: usize) -> Vec<Column<'t>> {
 struct Dice<'a> {
     rng: &'a mut Xoshiro256PlusPlus,
     row: u64,
+    places: &'a mut Places,
     out: &'a mut Vec<u8>,
 }
 
@@ -143,7 +151,7 @@ impl Dice<'_> {
             (_, Topic::ChangeSequence) => self.quoted(ChangeSequence::from(row)),
             (Type::Record(_), _) => self.object(&column.children),
             (Type::String(_) | Type::Foreign(_), topic) => {
-                let text = topic.text(row, self.rng);
+                let text = topic.text(row, self.places, self.rng);
                 let end = column
                     .kind
                     .max_length()
@@ -183,7 +191,7 @@ impl Dice<'_> {
                 self.quoted(PicoTimestamp::from_unix_picos(picos).expect(IN_RANGE));
             }
             (Type::Json, _) => {
-                let tag = Topic::Words.text(row, self.rng);
+                let tag = Topic::Words.text(row, self.places, self.rng);
                 self.json(serde_json::json!({"score": number % 100, "tags": [tag]}));
             }
             (Type::Geography, _) => {

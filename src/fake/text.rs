@@ -1,7 +1,7 @@
 //! What a column's name suggests that it holds, and text to match.
 
-use fake::Fake;
-use fake::faker::{address, company, currency, internet, lorem, name, phone_number};
+use fake::faker::{address, company, currency, internet, lorem, name};
+use fake::{Dummy, Fake};
 use rand::{Rng, RngExt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,6 +57,26 @@ const CLUES: [(&[&str], Topic); 20] = [
     (&["description", "comment", "note", "notes", "summary", "message", "text"], Topic::Sentence),
 ];
 
+/// The places made up so far. Rows share them, as real rows do.
+#[derive(Debug, Default)]
+pub(super) struct Places {
+    cities: Vec<String>,
+    streets: Vec<String>,
+    codes: Vec<String>,
+}
+
+fn pick<'a, Maker>(known: &'a mut Vec<String>, maker: Maker, rng: &mut impl Rng) -> &'a str
+where
+    String: Dummy<Maker>,
+{
+    const MOST: usize = 2000;
+    let index = rng.random_range(0..MOST).min(known.len());
+    if index == known.len() {
+        known.push(maker.fake_with_rng(rng));
+    }
+    &known[index]
+}
+
 impl Topic {
     pub fn of(snake_name: &str) -> Self {
         let bounded = format!("_{snake_name}_");
@@ -71,25 +91,31 @@ impl Topic {
             .map_or(Self::Words, |(_, topic)| *topic)
     }
 
-    /// Mail and web addresses are in the domains that are kept for examples.
-    pub fn text(self, row: u64, rng: &mut impl Rng) -> String {
+    /// Addresses and phone numbers are in the ranges that are kept for examples.
+    pub fn text(self, row: u64, places: &mut Places, rng: &mut impl Rng) -> String {
         match self {
             Self::Serial => row.to_string(),
             Self::Id => format!("{:08x}", rng.random::<u32>()),
             Self::Email => internet::en::SafeEmail().fake_with_rng(rng),
-            Self::Phone => phone_number::en::PhoneNumber().fake_with_rng(rng),
-            Self::City => address::en::CityName().fake_with_rng(rng),
+            Self::Phone => {
+                format!("+1-{}-555-0{}", rng.random_range(201..990), rng.random_range(100..200))
+            }
+            Self::City => pick(&mut places.cities, address::en::CityName(), rng).to_owned(),
             Self::Country => address::en::CountryName().fake_with_rng(rng),
             Self::CountryCode => address::en::CountryCode().fake_with_rng(rng),
             Self::Street => format!(
                 "{} {}",
                 rng.random_range(1..300),
-                address::en::StreetName().fake_with_rng::<String, _>(rng)
+                pick(&mut places.streets, address::en::StreetName(), rng)
             ),
-            Self::PostalCode => address::en::ZipCode().fake_with_rng(rng),
+            Self::PostalCode => pick(&mut places.codes, address::en::ZipCode(), rng).to_owned(),
             Self::FirstName => name::en::FirstName().fake_with_rng(rng),
             Self::LastName => name::en::LastName().fake_with_rng(rng),
-            Self::Name => name::en::Name().fake_with_rng(rng),
+            Self::Name => [
+                name::en::FirstName().fake_with_rng::<&str, _>(rng),
+                name::en::LastName().fake_with_rng(rng),
+            ]
+            .join(" "),
             Self::UserName => internet::en::Username().fake_with_rng(rng),
             Self::Company => company::en::CompanyName().fake_with_rng(rng),
             Self::Currency => currency::en::CurrencyCode().fake_with_rng(rng),

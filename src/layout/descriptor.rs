@@ -8,7 +8,6 @@ use prost_types::field_descriptor_proto::Type as ProtoType;
 use super::Message;
 
 /// The extension that names a field's column, as `.proto` text refers to it.
-#[cfg(feature = "codegen")]
 pub(crate) const COLUMN_NAME_OPTION: &str = "google.cloud.bigquery.storage.v1.column_name";
 
 #[derive(Clone, PartialEq, prost::Message)]

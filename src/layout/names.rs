@@ -216,6 +216,8 @@ pub(crate) fn losers<Claim: Ord>(
 mod tests {
     use super::*;
 
+    type Namer = fn(&[&str]) -> Vec<String>;
+
     #[test]
     fn names_are_legal_distinct_and_independent_of_order() {
         let pieces = [
@@ -231,7 +233,7 @@ mod tests {
                 (0..12).map(|_| spell()).map(|name| (name.to_lowercase(), name)).collect();
             let forward: Vec<_> = columns.values().map(String::as_str).collect();
             let backward: Vec<_> = forward.iter().rev().copied().collect();
-            let namers: [fn(&[&str]) -> Vec<String>; 3] = [
+            let namers: [Namer; 3] = [
                 |columns| proto_fields(columns).into_iter().map(Cow::into_owned).collect(),
                 |columns| record_types(columns, columns.iter().copied()),
                 rust_fields,

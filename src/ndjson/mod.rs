@@ -31,12 +31,10 @@ mod values;
 use std::sync::Arc;
 
 pub(crate) use chunk::Fill;
-#[cfg(feature = "client")]
 pub(crate) use chunk::merge_fills;
 pub use chunk::{Chunk, Reject};
 pub use input::Input;
 pub(crate) use provenance::Provenance;
-#[cfg(feature = "client")]
 pub(crate) use stream::count_rows;
 pub use stream::{Chunks, StreamOptions};
 
@@ -160,7 +158,6 @@ impl Encoder {
     }
 
     /// The names of the columns that have a default.
-    #[cfg(feature = "client")]
     pub(crate) fn defaulted_columns(&self) -> Vec<String> {
         self.defaulted.iter().map(|&index| self.root.fields[index].name.to_string()).collect()
     }

@@ -20,7 +20,6 @@ pub(crate) struct Provenance {
     rows: OnceLock<Vec<(u64, Range<usize>)>>,
 }
 
-#[cfg_attr(not(feature = "client"), expect(dead_code))]
 impl Provenance {
     pub(super) fn new(file: Arc<Path>, text: Option<Vec<u8>>) -> Self {
         Self { file, lines_before: 0, lines: 0, gaps: Vec::new(), text, rows: OnceLock::new() }

@@ -207,7 +207,6 @@ impl Worker {
 }
 
 /// How many lines of these files are not blank.
-#[cfg(feature = "client")]
 pub(crate) fn count_rows(files: &[std::path::PathBuf]) -> Result<u64, Diagnostic> {
     let (mut rows, mut buffer) = (0, Vec::new());
     for path in files {

@@ -85,6 +85,17 @@ impl Config {
         Ok(Self { file, source, folder: folder.to_owned(), root, proto_dir, excluded })
     }
 
+    /// With a mistyped root, every file would be outside it and lose these settings in silence.
+    pub fn check_root(&self, file: &Path) -> Result<(), Diagnostic> {
+        match &self.root {
+            Some(root) if !file.starts_with(root) && !root.is_dir() => Err(Diagnostic::error(
+                format!("`schemas` names `{}`, which is no folder", files::shown(root).display()),
+            )
+            .in_file(&self.source.path)),
+            _ => Ok(()),
+        }
+    }
+
     pub fn table(&self, name: &str) -> Option<&TableSection> {
         self.file.tables.get(name)
     }

@@ -41,24 +41,35 @@ pub(super) struct Discovery {
     pub uses_records: bool,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Purpose<'a> {
+    /// Field numbers are needed, so records are read.
+    Layouts(&'a Settings),
+    Schemas,
+    /// The old side of a review, of which only a part may be checked out.
+    Baseline,
+}
+
 #[derive(Default)]
 struct Search {
     discovery: Discovery,
     chosen_proto_dir: Option<PathBuf>,
+    is_baseline: bool,
     configs: Configs,
     records: HashMap<PathBuf, Arc<Records>>,
     seen: HashSet<PathBuf>,
 }
 
 impl Discovery {
-    /// Without `settings`, records play no part.
-    pub fn run(
-        paths: &[impl AsRef<Path>],
-        settings: Option<&Settings>,
-    ) -> Result<Self, Diagnostics> {
+    pub fn run(paths: &[impl AsRef<Path>], purpose: Purpose<'_>) -> Result<Self, Diagnostics> {
+        let settings = if let Purpose::Layouts(settings) = purpose { Some(settings) } else { None };
         let chosen_proto_dir =
             settings.and_then(|own| own.proto_dir.as_deref()).map(files::absolute).transpose()?;
-        let mut search = Search { chosen_proto_dir, ..Search::default() };
+        let mut search = Search {
+            chosen_proto_dir,
+            is_baseline: matches!(purpose, Purpose::Baseline),
+            ..Search::default()
+        };
         search.discovery.uses_records = settings.is_some();
         let mut paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
         if paths.is_empty() {
@@ -116,6 +127,9 @@ impl Search {
                 is_folder && config.as_ref().is_some_and(|config| config.excludes(absolute));
             if is_excluded || !self.seen.insert(absolute.clone()) {
                 continue;
+            }
+            if let Some(config) = config.as_ref().filter(|_| !self.is_baseline) {
+                config.check_root(absolute)?;
             }
             // A file outside the declared root is none of that project's tables.
             let config = config.filter(|config| {
@@ -181,10 +195,16 @@ fn undeclared_home(
     });
     let holds_a_record = |(root, dir): &(&Path, PathBuf)| {
         let records = Records::new(dir);
-        let recorded_source =
-            |schema| Header::read(&records.path_of(&table_name(root, schema)))?.source;
-        dir.is_dir()
-            && schemas.iter().any(|schema| recorded_source(schema).as_ref() == Some(schema))
+        let names_it = |schema: &PathBuf| {
+            Header::read(&records.path_of(&table_name(root, schema)))
+                .is_some_and(|header| header.source.as_ref() == Some(schema))
+        };
+        let is_neighbour = |(source, name): (&PathBuf, &String)| {
+            source.starts_with(root) && table_name(root, source) == *name
+        };
+        !schemas.is_empty()
+            && dir.is_dir()
+            && (schemas.iter().any(names_it) || records.index().iter().any(is_neighbour))
     };
     match candidates.into_iter().find(holds_a_record) {
         Some((root, dir)) => (root.to_owned(), dir),

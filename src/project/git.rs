@@ -1,5 +1,6 @@
 //! The schemas as they were at a git revision.
 
+use std::collections::HashSet;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -54,7 +55,13 @@ impl Git {
 }
 
 impl Checkout {
-    pub fn new(revision: &str, paths: &[PathBuf]) -> Result<Self, Diagnostic> {
+    /// `current` has the schema files that are at `paths` now. What `is_excluded` now is left out.
+    pub fn new(
+        revision: &str,
+        paths: &[PathBuf],
+        current: &[PathBuf],
+        is_excluded: impl Fn(&Path) -> bool,
+    ) -> Result<Self, Diagnostic> {
         let paths =
             paths.iter().map(|path| files::absolute(path)).collect::<Result<Vec<_>, _>>()?;
         let start = paths.iter().flat_map(|path| path.ancestors()).find(|path| path.is_dir());
@@ -82,25 +89,40 @@ impl Checkout {
         let aside =
             Git { folder: git.folder.clone(), index: Some(folder.path().join(".git/index")) };
         aside.run(&["read-tree", "--no-sparse-checkout", &commit], b"")?;
-        let is_wanted = |name: &&[u8]| {
-            let path = PathBuf::from(&*String::from_utf8_lossy(name));
-            path.ends_with("bqschema.toml")
-                || path.ends_with(".gitignore")
-                || relatives.iter().any(|own| path.starts_with(own))
-        };
         let listing = aside.run(&["ls-files", "-z"], b"")?;
-        let wanted: Vec<_> = listing
-            .split_inclusive(|&byte| byte == 0)
-            .filter(|name| is_wanted(&&name[..name.len() - 1]))
+        let names: Vec<_> = listing.split_inclusive(|&byte| byte == 0).collect();
+        let tracked: Vec<_> = names
+            .iter()
+            .map(|name| PathBuf::from(&*String::from_utf8_lossy(&name[..name.len() - 1])))
+            .collect();
+        let link_targets: HashSet<_> =
+            current.iter().filter_map(|file| dunce::canonicalize(file).ok()).collect();
+        let is_wanted = |path: &Path| {
+            let is_below = relatives.iter().any(|own| path.starts_with(own))
+                && !is_excluded(&git.folder.join(path));
+            is_below
+                || path.ends_with("bqschema.toml")
+                || path.ends_with(".gitignore")
+                || link_targets.contains(&git.folder.join(path))
+        };
+        let wanted: Vec<_> = names
+            .iter()
+            .zip(&tracked)
+            .filter(|(_, path)| is_wanted(path))
+            .map(|(name, _)| *name)
             .collect();
         let prefix = format!("--prefix={}/", folder.path().display());
         aside.run(&["checkout-index", &prefix, "-z", "--stdin"], &wanted.concat())?;
 
         let (present, absent): (Vec<_>, Vec<_>) =
             relatives.iter().partition(|own| folder.path().join(own).exists());
-        if !absent.is_empty() {
-            refuse_moved(&git, &commit, &absent)?;
-        }
+        let is_in_absent =
+            |file: &&PathBuf| absent.iter().any(|own| file.starts_with(git.folder.join(own)));
+        refuse_moved(
+            &git.folder,
+            &tracked,
+            &current.iter().filter(is_in_absent).collect::<Vec<_>>(),
+        )?;
         Ok(Self {
             paths: present.iter().map(|own| folder.path().join(own)).collect(),
             _folder: folder,
@@ -109,19 +131,13 @@ impl Checkout {
 }
 
 /// Schemas that were moved would all count as new, and any change to them would pass.
-fn refuse_moved(git: &Git, commit: &str, absent: &[&PathBuf]) -> Result<(), Diagnostic> {
-    let renames = git.line(&[
-        "diff",
-        "--find-renames",
-        "--diff-filter=R",
-        "--name-status",
-        "-z",
-        commit,
-        "--",
-    ])?;
-    let words: Vec<_> = renames.split('\0').collect();
-    match words.chunks_exact(3).find(|rename| absent.iter().any(|path| Path::new(rename[2]).starts_with(path))) {
-        Some(rename) => Err(Diagnostic::failure(format!("`{}` was `{}` in the baseline", rename[2], rename[1]))
+fn refuse_moved(top: &Path, baseline: &[PathBuf], current: &[&PathBuf]) -> Result<(), Diagnostic> {
+    let names: HashSet<_> = current.iter().filter_map(|file| file.file_name()).collect();
+    let is_moved = |old: &&PathBuf| {
+        old.file_name().is_some_and(|name| names.contains(name)) && !top.join(old).exists()
+    };
+    match baseline.iter().find(is_moved) {
+        Some(old) => Err(Diagnostic::failure(format!("`{}` in the baseline seems to have moved", old.display()))
             .help("check the baseline out with `git worktree add`, and give both folders: `bqschema diff OLD NEW`")),
         None => Ok(()),
     }

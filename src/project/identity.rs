@@ -29,7 +29,7 @@ pub(super) enum Lookup {
     Nothing,
     /// A record that names it as the source, under this name.
     Own(String, Record),
-    /// At the path it wants, a record whose source is gone, as after moving the schemas.
+    /// A record of its name whose source is gone, as after moving it.
     Orphan(Record),
     /// At the path it wants, the record of another schema file.
     Occupied(std::path::PathBuf),
@@ -39,13 +39,21 @@ pub(super) fn look_up(found: &Found) -> Result<Lookup, Diagnostics> {
     let records = &found.home.records;
     let at_wanted_path = records.open(&found.name)?;
     let names_it = at_wanted_path.as_ref().is_some_and(|(source, _)| *source == found.absolute);
-    if let Some(name) = (!names_it).then(|| records.name_for(&found.absolute)).flatten()
+    if let Some(name) = (!names_it).then(|| records.index().get(&found.absolute)).flatten()
         && let Some((_, text)) = records.open(name)?
     {
         return Ok(Lookup::Own(name.to_owned(), Record::parse(&text)?));
     }
     Ok(match at_wanted_path {
-        None => Lookup::Nothing,
+        None => match records
+            .left_behind(&found.name)
+            .map(|name| records.open(name))
+            .transpose()?
+            .flatten()
+        {
+            Some((_, text)) => Lookup::Orphan(Record::parse(&text)?),
+            None => Lookup::Nothing,
+        },
         Some((_, text)) if names_it => Lookup::Own(found.name.clone(), Record::parse(&text)?),
         Some((source, _)) if is_another_file(&source, &found.absolute) => Lookup::Occupied(source),
         Some((_, text)) => Lookup::Orphan(Record::parse(&text)?),

@@ -27,7 +27,7 @@ use crate::Wire;
 use crate::layout::{Format, Layout};
 use crate::schema::{Diagnostic, Diagnostics, Table, closest};
 use config::Config;
-use discover::{Discovery, Found, Home};
+use discover::{Discovery, Found, Home, Purpose};
 use identity::Identity;
 
 pub(crate) use identity::ANNOTATIONS_PROTO;
@@ -73,7 +73,7 @@ impl Project {
     /// # Errors
     /// Every problem in the schemas, in `bqschema.toml` and in the recorded `.proto` files.
     pub fn load(paths: &[impl AsRef<Path>], settings: &Settings) -> Result<Self, Diagnostics> {
-        let discovery = Discovery::run(paths, Some(settings))?;
+        let discovery = Discovery::run(paths, Purpose::Layouts(settings))?;
         discovery.require_some(paths)?;
         Self::read(discovery, settings)
     }

@@ -22,6 +22,9 @@ pub(crate) mod part {
 
 /// Leaves room for every new column below protobuf's highest field number.
 const MAX_RECORDED_NUMBER: i32 = 536_000_000;
+/// The second line of a record.
+pub(crate) const RECORD_NOTICE: &str =
+    "// Commit it: it is the record of this table's field numbers.";
 const RESTORE: &str =
     "this file is the record of the table's field numbers: mend it, or restore it from git";
 
@@ -30,11 +33,12 @@ const RESTORE: &str =
 pub(crate) struct Records {
     pub dir: PathBuf,
     by_source: OnceLock<HashMap<PathBuf, String>>,
+    orphans: OnceLock<HashMap<String, Vec<String>>>,
 }
 
 impl Records {
     pub(super) fn new(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), by_source: OnceLock::new() }
+        Self { dir: dir.to_owned(), by_source: OnceLock::new(), orphans: OnceLock::new() }
     }
 
     pub fn path_of(&self, table: &str) -> PathBuf {
@@ -48,12 +52,18 @@ impl Records {
             return Ok(None);
         }
         let text = Source::read(&files::shown(&path))?;
-        Ok(Header::parse(&text.text, &path).and_then(|header| Some((header.source?, text))))
+        let source = Header::parse(&text.text, &path).and_then(|header| header.source);
+        if source.is_none() && (text.text.trim().is_empty() || text.text.contains(RECORD_NOTICE)) {
+            return Err(Diagnostic::error("the file has lost its first line")
+                .at(text.locate(0..0))
+                .help(RESTORE));
+        }
+        Ok(source.map(|source| (source, text)))
     }
 
-    /// The name under which a schema file was generated. The first call reads the whole folder.
-    pub(super) fn name_for(&self, source: &Path) -> Option<&str> {
-        let index = self.by_source.get_or_init(|| {
+    /// The name under which each schema file was generated. The first call reads the whole folder.
+    pub(super) fn index(&self) -> &HashMap<PathBuf, String> {
+        self.by_source.get_or_init(|| {
             let entry = |path: PathBuf| {
                 let name =
                     files::with_slashes(&path.strip_prefix(&self.dir).ok()?.with_extension(""));
@@ -64,8 +74,19 @@ impl Records {
                 .into_iter()
                 .filter_map(entry)
                 .collect()
+        })
+    }
+
+    /// The one record, if there is just one, that a table of this name left behind in another folder.
+    pub(super) fn left_behind(&self, table: &str) -> Option<&str> {
+        let stem = |name: &str| name.rsplit('/').next().unwrap_or_default().to_owned();
+        let orphans = self.orphans.get_or_init(|| {
+            let mut by_stem = HashMap::<_, Vec<_>>::new();
+            let gone = self.index().iter().filter(|(source, _)| !source.exists());
+            gone.for_each(|(_, name)| by_stem.entry(stem(name)).or_default().push(name.clone()));
+            by_stem
         });
-        index.get(source).map(String::as_str)
+        orphans.get(&stem(table)).filter(|names| names.len() == 1).map(|names| names[0].as_str())
     }
 }
 

@@ -1,9 +1,11 @@
 //! Projects as the two sides of a review.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::discover::Discovery;
+use super::config::Config;
+use super::discover::{Discovery, Purpose};
 use super::git::Checkout;
 use super::{Entry, Project, Settings};
 use crate::review::{Review, Subject, outline};
@@ -15,7 +17,7 @@ impl Project {
     /// # Errors
     /// Every problem in the schemas and in `bqschema.toml`.
     pub fn load_schemas(paths: &[impl AsRef<Path>]) -> Result<Self, Diagnostics> {
-        let discovery = Discovery::run(paths, None)?;
+        let discovery = Discovery::run(paths, Purpose::Schemas)?;
         discovery.require_some(paths)?;
         Self::read(discovery, &Settings::default())
     }
@@ -25,8 +27,11 @@ impl Project {
     /// # Errors
     /// Any error in it is a `Failure`: a review that has no baseline cannot be made.
     pub fn load_baseline(paths: &[PathBuf]) -> Result<Self, Diagnostics> {
-        let discovery =
-            if paths.is_empty() { Ok(Discovery::default()) } else { Discovery::run(paths, None) };
+        let discovery = if paths.is_empty() {
+            Ok(Discovery::default())
+        } else {
+            Discovery::run(paths, Purpose::Baseline)
+        };
         discovery.and_then(|found| Self::read(found, &Settings::default())).map_err(
             |mut problems| {
                 problems.push(Diagnostic::failure(
@@ -42,7 +47,12 @@ impl Project {
     /// # Errors
     /// Git does not know the revision, or the schemas there cannot be read.
     pub fn at_revision(&self, revision: &str) -> Result<Self, Diagnostics> {
-        Self::load_baseline(&Checkout::new(revision, &self.inputs)?.paths)
+        let (current, configs): (Vec<_>, _) =
+            (self.entries.iter().map(|entry| entry.source().to_owned()).collect(), self.configs());
+        let is_excluded = |file: &Path| {
+            configs.iter().any(|config| file.starts_with(&config.folder) && config.excludes(file))
+        };
+        Self::load_baseline(&Checkout::new(revision, &self.inputs, &current, is_excluded)?.paths)
     }
 
     /// The tables, for [`Review::new`].
@@ -60,7 +70,7 @@ impl Project {
             before[0].id = if was.declares_id && is.declares_id { was.id() } else { is.id() };
         }
         // A copy of the old schemas usually lacks the `bqschema.toml` that gives them their ids.
-        let ids: std::collections::HashMap<_, _> =
+        let ids: HashMap<_, _> =
             self.entries.iter().map(|entry| (entry.name(), entry.id())).collect();
         for (subject, _) in before
             .iter_mut()
@@ -74,12 +84,8 @@ impl Project {
 
     /// Applies the approvals of `bqschema.toml`, and warns of each that matches no change.
     pub fn approve(&self, review: &mut Review<'_>) -> Diagnostics {
-        let mut configs: Vec<_> =
-            self.entries.iter().filter_map(|entry| entry.home().config.as_ref()).collect();
-        configs.sort_by_key(|config| &config.folder);
-        configs.dedup_by(|one, other| Arc::ptr_eq(one, other));
         let mut warnings = Diagnostics::default();
-        for config in configs {
+        for config in self.configs() {
             let approvals = &config.file.approve;
             let unmatched = review
                 .approve(approvals.iter().map(toml::Spanned::get_ref))
@@ -103,6 +109,28 @@ impl Project {
             }
         }
         warnings
+    }
+
+    fn configs(&self) -> Vec<&Arc<Config>> {
+        let mut configs: Vec<_> =
+            self.entries.iter().filter_map(|entry| entry.home().config.as_ref()).collect();
+        configs.sort_by_key(|config| &config.folder);
+        configs.dedup_by(|one, other| Arc::ptr_eq(one, other));
+        configs
+    }
+
+    /// The warnings that `old` did not have, such as a mistyped key that explains why nothing changed.
+    pub fn warnings_since(&self, old: &Self) -> Diagnostics {
+        let known: HashSet<_> =
+            old.warnings.iter().map(|own| (own.message(), own.column())).collect();
+        let mut fresh = Diagnostics::default();
+        fresh.extend(
+            self.warnings
+                .iter()
+                .filter(|own| !known.contains(&(own.message(), own.column())))
+                .cloned(),
+        );
+        fresh
     }
 
     /// The [`outline`] of each table.

@@ -52,6 +52,10 @@ impl<'a> Walk<'a, '_> {
         &mut self.changes[index]
     }
 
+    fn is_key(&self, column: &Column) -> bool {
+        self.tables.old.is_some_and(|own| own.table.properties().depends_on(&column.name))
+    }
+
     fn lists(&mut self, old: &'a [Column], new: &'a [Column], scope: Scope<'a, '_>) {
         if old == new {
             return;
@@ -96,11 +100,9 @@ impl<'a> Walk<'a, '_> {
             change.rename = renames.get(column.name.as_str()).copied();
         }
         for column in dropped.into_iter().map(|index| &old[index]) {
-            let is_key =
-                self.tables.old.is_some_and(|own| own.table.properties().depends_on(&column.name));
             let rule = match scope.parent {
                 Some(_) => &NESTED_FIELD_DROPPED,
-                None if is_key => &KEY_COLUMN_DROPPED,
+                None if self.is_key(column) => &KEY_COLUMN_DROPPED,
                 None => &COLUMN_DROPPED,
             };
             let change = self.note(
@@ -122,6 +124,7 @@ impl<'a> Walk<'a, '_> {
     ) {
         let (columns, is_nested) = (Versions::both(old, new), scope.parent.is_some());
         let keeps_option = old.is_mandatory() == new.is_mandatory();
+        let is_key = !is_nested && self.is_key(old);
         let mut note = |rule: &'static Rule, detail: String, compiles_if: bool| {
             self.note(scope, columns, rule, detail).rust_compiles =
                 rule.rust_compiles.unwrap_or(compiles_if);
@@ -134,6 +137,7 @@ impl<'a> Walk<'a, '_> {
             note(&NAME_CASE_CHANGED, format!("{} to {}", old.name, new.name), !is_renamed_in_rust);
         }
         if let Some(rule) = type_rule(old, new, scope.in_array) {
+            let rule = if is_key && *rule == TYPE_WIDENED { &TYPE_CHANGED } else { rule };
             note(rule, format!("{} to {}", old.kind, new.kind), old.kind.name() == new.kind.name());
         }
         if let Some(rule) = mode_rule(old.mode, new.mode, is_nested) {

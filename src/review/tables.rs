@@ -1,11 +1,13 @@
 //! Pairs the tables of two sides, and compares what is not a column.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::change::Versions;
 use super::rules::*;
 use super::{Change, Subject, columns};
 use crate::schema::Properties;
+
+type InWords = fn(&Properties) -> String;
 
 pub(super) fn compare<'a>(old: &[Subject<'a>], new: &[Subject<'a>]) -> Vec<Change<'a>> {
     let mut by_name: HashMap<_, _> =
@@ -61,7 +63,7 @@ fn compare_pair<'a>(old: Subject<'a>, new: Subject<'a>, changes: &mut Vec<Change
 
     // A file that only lists columns says nothing about the table's settings.
     let (was, is) = (old.table.properties(), new.table.properties());
-    let settings: [(_, fn(&Properties) -> String); 4] = [
+    let settings: [(_, InWords); 4] = [
         (&PARTITIONING_CHANGED, Properties::partitioning_in_words),
         (&PARTITION_OPTIONS_CHANGED, partition_options),
         (&CLUSTERING_CHANGED, |own| own.cluster_columns().join(", ")),
@@ -84,7 +86,10 @@ fn compare_pair<'a>(old: Subject<'a>, new: Subject<'a>, changes: &mut Vec<Change
 
 fn partition_options(properties: &Properties) -> String {
     let options = properties.time_partitioning.iter().flat_map(|by| &by.other_keys);
-    let set = options.filter(|(_, value)| !value.is_null() && **value != false);
+    // The service has this one both here and on the table.
+    let options: BTreeMap<_, _> =
+        options.chain(properties.other_keys.get_key_value(Properties::FILTER_KEY)).collect();
+    let set = options.into_iter().filter(|(_, value)| !value.is_null() && **value != false);
     set.map(|(key, value)| format!("{key} {}", value.to_string().trim_matches('"')))
         .collect::<Vec<_>>()
         .join(", ")

@@ -64,7 +64,6 @@ impl<T: Value> Serialize for AsJson<'_, T> {
     }
 }
 
-#[cfg(feature = "client")]
 pub(crate) fn write(value: &impl Value, out: &mut Vec<u8>) -> serde_json::Result<()> {
     serde_json::to_writer(out, &AsJson(value))
 }

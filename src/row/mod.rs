@@ -12,7 +12,6 @@ pub mod limit;
 
 pub use batch::{Batch, Rows};
 pub use buffer::Buffer;
-#[cfg(feature = "client")]
 pub(crate) use buffer::split_field;
 #[cfg(feature = "prost-types")]
 pub use descriptor::{LossyDescriptor, to_descriptor_proto};

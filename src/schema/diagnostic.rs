@@ -101,7 +101,6 @@ impl Diagnostic {
     }
 
     /// For an error of another type to carry.
-    #[cfg(feature = "client")]
     pub(crate) fn in_one_line(&self) -> String {
         let file = self.0.file.iter().map(|path| format!("{}: ", path.display()));
         file.chain([self.0.message.clone()])
@@ -189,7 +188,6 @@ impl Diagnostics {
     }
 
     /// Keeps the error of `result`, so that the run can go on and find more.
-    #[cfg(feature = "codegen")]
     pub(crate) fn keep<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
         result.map_err(|error| self.extend(error.into())).ok()
     }

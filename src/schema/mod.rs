@@ -33,7 +33,6 @@ pub(crate) use diagnostic::closest;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};
 pub(crate) use escape::{escape_markdown, printable};
 pub(crate) use names::{fold_case, is_classic_name};
-#[cfg(feature = "client")]
 pub(crate) use properties::TableReference;
 pub use properties::{
     Clustering, Constraints, PartitionRange, PrimaryKey, Properties, RangePartitioning,

@@ -27,6 +27,7 @@ impl Table {
             },
             clustering: own.clustering.or(theirs.clustering),
             table_constraints: own.table_constraints.or(theirs.table_constraints),
+            other_keys: theirs.other_keys.into_iter().chain(own.other_keys).collect(),
             ..own
         };
         Self {

@@ -66,7 +66,6 @@ pub use interval::Interval;
 pub use json::Json;
 pub use range::Range;
 pub(crate) use text::{MAX_TEXT, TextSpace};
-#[cfg(feature = "ndjson")]
 pub(crate) use timestamp::EPOCH_OUT_OF_RANGE;
 pub use timestamp::{EpochUnit, PicoTimestamp, Timestamp};
 
@@ -87,6 +86,5 @@ pub enum Wire {
 pub(crate) enum Excess {
     Refuse,
     /// To the nearest. Halves of a decimal go away from zero, those of a time to the later.
-    #[cfg_attr(not(feature = "ndjson"), expect(dead_code))]
     Round,
 }

@@ -79,6 +79,7 @@ impl<'a> Scanner<'a> {
     #[inline]
     pub fn take<const N: usize>(&mut self, choices: &[u8; N]) -> Option<u8> {
         let (&first, rest) = self.0.split_first()?;
+        #[expect(clippy::manual_contains, reason = "that calls memchr, for one or two bytes")]
         choices.iter().any(|&choice| choice == first).then(|| {
             self.0 = rest;
             first
@@ -146,8 +147,6 @@ impl<'a> Scanner<'a> {
             )
         };
         let (second, fraction) = match second {
-            // BigQuery reads all of a leap second as the start of the next minute.
-            Some(60) => (60, self.fraction().map(|_| Fraction::default())?),
             Some(second) => (second, self.fraction()?),
             None => (0, Fraction::default()),
         };

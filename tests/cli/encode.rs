@@ -144,7 +144,12 @@ fn a_bad_row_is_named_in_full_and_leaves_no_output() {
         assert_eq!(json_lines(&sandbox.read("bad"))[0]["row"], *String::from_utf8_lossy(row));
         sandbox.remove("bad");
     }
-    assert_has(&sandbox.run("encode t.json rows --rejects rows", 2).err, &["would be overwritten"]);
+    for slip in ["rows --out rows", "--rejects rows"] {
+        assert_has(
+            &sandbox.run(&format!("encode t.json {slip}"), 2).err,
+            &["would be overwritten"],
+        );
+    }
 }
 
 #[test]

@@ -84,6 +84,17 @@ fn every_command_finds_the_record_from_wherever_it_starts() {
 }
 
 #[test]
+fn a_table_keeps_its_numbers_in_another_folder_and_a_new_one_joins_its_neighbours() {
+    let sandbox = Sandbox::new();
+    sandbox.table("s/x/t.json", "a:STRING").run("gen-proto s", 0);
+    sandbox.table("s/y/u.json", "a:STRING").run("gen-proto s/y/u.json", 0);
+    sandbox.table("s/z/t.json", "b:STRING a:STRING").remove("s/x/t.json");
+    sandbox.run("gen-proto s --prune", 0);
+    assert!(!sandbox.has("s/proto") && !sandbox.has("proto/x"));
+    assert_eq!(numbers(&sandbox.run("descriptor s/z/t.json", 0).bytes), [2, 1]);
+}
+
+#[test]
 fn new_numbers_skip_those_that_protobuf_keeps() {
     let sandbox = Sandbox::new();
     sandbox.table("s/t.json", "a:STRING").run("gen-proto s", 0);
@@ -99,6 +110,7 @@ fn a_damaged_record_is_an_error_and_stays_as_it_is() {
         ("string b", "string a", &["two fields"]),
         ("2; // STRING", "2;", &["has lost the comment"]),
         ("}", "<<<<<<< HEAD\n}", &["merge conflict", "t.proto:9:1"]),
+        ("// @generated", "//", &["lost its first line"]),
         ("}", "", &["end of file", "restore it from git"]),
     ] {
         let sandbox = Sandbox::new();

@@ -41,13 +41,8 @@ fn fake_write_and_read_give_back_every_type_in_every_mode() {
         service.run(sandbox.write("rows", &rows), &format!("write p.d.{table} rows"), 0);
         for source in [format!("p.d.{table}"), format!("--project p --query d.{table}")] {
             let read = service.run(&sandbox, &format!("read {source} --page-size 7"), 0).out;
-            assert!(
-                read.lines().count() == 30
-                    && read
-                        .lines()
-                        .zip(rows.lines())
-                        .all(|(is, was)| (assert_eq!(is, was), true).1)
-            );
+            assert_eq!(read.lines().count(), 30);
+            read.lines().zip(rows.lines()).for_each(|(is, was)| assert_eq!(is, was));
         }
     }
 }

@@ -101,6 +101,16 @@ fn rust_callers_break_when_a_new_column_takes_their_name() {
 }
 
 #[test]
+fn a_slip_that_hides_a_change_is_pointed_out() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .table("old.json", "a:STRING")
+        .write("new.json", r#"[{"name": "a", "type": "STRING", "mdoe": "REQUIRED"}]"#);
+    assert_has(&sandbox.run("diff old.json new.json", 0).err, &["did you mean `mode`?"]);
+    assert_eq!(sandbox.run("diff new.json new.json", 0).err, "");
+}
+
+#[test]
 fn every_format_keeps_users_text_as_text() {
     let sandbox = Sandbox::new();
     let record = |fields| json!({"name": "r", "type": "RECORD", "fields": schema(fields)});
@@ -179,7 +189,11 @@ fn a_baseline_comes_from_git_and_an_unreadable_one_never_passes() {
         &["invalid JSON", "nothing was compared"],
     );
     sandbox.run("diff missing db/s", 2);
-    git("mv db/s db/moved");
+    sandbox
+        .write("bqschema.toml", "exclude = [\"broken/t.json\"]")
+        .table("broken/u.json", "u:INT64");
+    assert_eq!(rules(&sandbox, "broken --against HEAD"), ["table-added"]);
+    std::fs::rename(sandbox.path("db/s"), sandbox.path("db/moved")).unwrap();
     assert_has(&sandbox.run("diff db/moved --against HEAD", 2).err, &["in the baseline"]);
 }
 

@@ -133,11 +133,13 @@ fn settings_apply_per_table_and_slips_in_them_are_errors() {
         &["message Xb {", "string n = 1;", "_CHANGE_TYPE = 2;"],
     );
     assert_has(&sandbox.run("descriptor s/x/b.json", 0).out, &["_CHANGE_TYPE"]);
-    for (old, new, words) in
-        [("x/b", "x/c", "did you mean `x/b`?"), ("cdc", "cdcc", "bqschema.toml:6:1")]
-    {
+    for (old, new, words) in [
+        ("x/b", "x/c", "did you mean `x/b`?"),
+        ("cdc", "cdcc", "bqschema.toml:6:1"),
+        ("\"s\"", "\"z\"", "which is no folder"),
+    ] {
         assert_has(
-            &sandbox.write("bqschema.toml", config.replace(old, new)).run("check", 1).err,
+            &sandbox.write("bqschema.toml", config.replace(old, new)).run("check s", 1).err,
             &[words],
         );
     }

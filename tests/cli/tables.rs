@@ -67,6 +67,7 @@ fn a_patch_keeps_the_live_order_and_what_the_file_does_not_mention() {
         &service.run(&sandbox, "apply t.json --dataset p.d", 2).err,
         &["changed by someone else"],
     );
+    service.state().rest_faults.push_back(("PATCH", RestFault::CutBody));
     assert_has(
         &service.run(&sandbox, "apply t.json --dataset p.d", 0).out,
         &["mode-relaxed", "patched p.d.t"],
@@ -125,9 +126,11 @@ fn pulled_files_match_their_dataset_and_reproduce_it() {
             .iter()
             .filter(|(id, _)| id.starts_with(dataset) && *id != "d.top")
             .map(|(_, table)| table.resource.clone());
+        let mut tables: Vec<_> = tables.collect();
         tables
-            .map(|mut resource| (resource["tableReference"]["datasetId"].take(), resource).1)
-            .collect()
+            .iter_mut()
+            .for_each(|resource| resource["tableReference"]["datasetId"] = Value::Null);
+        tables
     };
     assert_eq!(tables_of("e."), tables_of("d."));
 

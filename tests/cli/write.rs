@@ -28,7 +28,13 @@ fn spawn(service: &Service, sandbox: &Sandbox, line: &str) -> Child {
 
 #[track_caller]
 fn wait_until(mut holds: impl FnMut() -> bool) {
-    assert!((0..6000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(10)), false).1));
+    for _ in 0..6000 {
+        if holds() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    panic!("it did not happen within a minute");
 }
 
 #[test]
@@ -89,6 +95,26 @@ fn what_is_in_doubt_is_said_to_be() {
 }
 
 #[test]
+fn a_call_that_ends_for_good_after_an_answer_leaves_the_rest_in_doubt() {
+    let (service, sandbox) = start(0..2);
+    service.state().append_faults.extend([Fault::None, Fault::End(Code::InvalidArgument)]);
+    let ran = service.run(&sandbox, "write p.d.t rows --stream default --request-bytes 1", 3);
+    assert_has(&ran.err, &["1 in doubt"]);
+}
+
+#[test]
+fn a_resume_that_cannot_count_its_earlier_rows_says_so() {
+    let (service, sandbox) = start(0..2);
+    let line = "write p.d.t rows --stream committed --checkpoint saved --retry-for 0";
+    service.state().append_faults.push_back(Fault::LoseAnswer);
+    service.run(&sandbox, line, 3);
+    service.state().call_faults.push_back(("FinalizeWriteStream", Fault::CutBefore));
+    assert_has(&service.run(&sandbox, line, 3).err, &["could not be counted"]);
+    service.run(&sandbox, line, 0);
+    assert_eq!(service.ids(), [0, 1]);
+}
+
+#[test]
 fn an_absent_key_takes_the_default_and_null_stays_null() {
     let (sandbox, note) = (
         Sandbox::new(),
@@ -129,6 +155,7 @@ fn streams_of_many_runs_are_committed_all_or_none() {
 }
 
 #[test]
+#[cfg(unix)]
 fn rows_from_a_pipe_arrive_while_it_is_open_and_an_interrupt_is_accounted_for() {
     for (stream, code) in [("default", 3), ("committed", 3), ("buffered", 3), ("pending", 2)] {
         let (service, sandbox) = start(0..0);
@@ -142,18 +169,16 @@ fn rows_from_a_pipe_arrive_while_it_is_open_and_an_interrupt_is_accounted_for() 
                 service.ids() == [7]
             }
         });
-        if cfg!(unix) {
-            std::process::Command::new("sh")
-                .args(["-c", &format!("kill -INT {}", child.id())])
-                .status()
-                .unwrap();
-            let output = child.wait_with_output().unwrap();
-            assert_has(&String::from_utf8_lossy(&output.stderr), &["interrupted", "0 in doubt"]);
-            assert_eq!(
-                (output.status.code(), service.ids().len()),
-                (Some(code), usize::from(code == 3))
-            );
-        }
+        std::process::Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_has(&String::from_utf8_lossy(&output.stderr), &["interrupted", "0 in doubt"]);
+        assert_eq!(
+            (output.status.code(), service.ids().len()),
+            (Some(code), usize::from(code == 3))
+        );
     }
 }
 

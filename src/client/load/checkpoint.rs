@@ -37,6 +37,8 @@ pub(super) struct Saved {
 #[serde(rename_all = "lowercase")]
 pub(super) enum Stage {
     Writing,
+    /// The streams were left to someone else to commit.
+    Offered,
     /// A commit may have been sent.
     Committing,
     Committed,
@@ -68,6 +70,21 @@ impl Fingerprint {
     }
 }
 
+impl Saved {
+    pub fn may_be_in_table(&self) -> bool {
+        let has_streams =
+            self.lanes.iter().any(|lane| lane.open.is_some() || !lane.closed.is_empty());
+        self.stage != Stage::Writing || self.stream != StreamKind::Pending && has_streams
+    }
+}
+
+/// Whether the file, if it is a checkpoint, tells of rows that may be in the table.
+pub(super) fn tells_of_rows(path: &Path) -> bool {
+    let saved =
+        Source::read(path).ok().and_then(|source| serde_json::from_str::<Saved>(&source.text).ok());
+    saved.is_some_and(|saved| saved.may_be_in_table())
+}
+
 #[derive(Debug)]
 pub(super) struct Checkpoint {
     path: PathBuf,
@@ -78,19 +95,23 @@ pub(super) struct Checkpoint {
 
 impl Checkpoint {
     /// Starts a checkpoint, or takes one up, in which case `schema` becomes the one that it has.
-    pub fn open(
+    pub async fn open(
         path: &Path,
         load: &Load,
         inputs: &[PathBuf],
         schema: &mut Table,
     ) -> Result<Self, Error> {
         let lock = lock(&path.with_added_extension("lock"))?;
+        let files = inputs.to_vec();
+        let fingerprints = tokio::task::spawn_blocking(move || {
+            files.iter().map(|file| Fingerprint::of(file)).collect::<Result<_, _>>()
+        });
         let fresh = Saved {
             version: VERSION,
             table: load.table.to_string(),
             stream: load.stream,
             dialect: load.dialect,
-            inputs: inputs.iter().map(|input| Fingerprint::of(input)).collect::<Result<_, _>>()?,
+            inputs: fingerprints.await.map_err(Error::local)??,
             schema: serde_json::to_value(schema.columns()).map_err(Error::local)?,
             stage: Stage::Writing,
             lanes: vec![SavedLane::default(); load.connections.get()],
@@ -170,8 +191,7 @@ fn read(path: &Path, fresh: &Saved, inputs: &[PathBuf]) -> Result<Saved, Error> 
         }
         None => return Ok(saved),
     };
-    let is_untouched = saved.stream == StreamKind::Pending && saved.stage == Stage::Writing;
-    let consequence = if is_untouched {
+    let consequence = if !saved.may_be_in_table() {
         "nothing of it is in the table yet"
     } else {
         "rows of it that are in the table would then repeat"

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::pin::pin;
 use std::time::Duration;
 
+use futures_util::future::{Either, select};
 use tokio::sync::mpsc;
 
 use super::{Client, Error, StreamKind, StreamName, TableId, WriterOptions};
@@ -114,6 +115,8 @@ pub struct LoadReport {
     pub not_in_table: u64,
     /// Whether the input may have more rows than were counted, because it was not read to its end.
     pub has_unread_input: bool,
+    /// Whether an earlier run of the checkpoint may have left rows in the table that are not counted here.
+    pub has_uncounted_run: bool,
     /// The finalized streams of a load that does not commit.
     pub uncommitted: Vec<StreamName>,
     /// Why the load ended early, if it did.
@@ -139,12 +142,14 @@ impl Client {
             prepared = self.prepare(load, files.as_deref()) => prepared,
             error = &mut interrupt => Err(error),
         };
+        let has_earlier_rows = || load.checkpoint.as_deref().is_some_and(checkpoint::tells_of_rows);
         let (encoder, mut lanes) = match prepared {
             Ok(both) => both,
             Err(error) => {
                 return LoadReport {
                     error: Some(error),
                     has_unread_input: true,
+                    has_uncounted_run: has_earlier_rows(),
                     ..LoadReport::default()
                 };
             }
@@ -158,10 +163,15 @@ impl Client {
             lanes.wind_down().await;
             let _ = lanes.pass_on_refusals(events);
         }
-        let mut report = lanes.report();
-        if let Some(files) = files.filter(|_| report.has_unread_input && !is_interrupted)
-            && let Ok(Ok(total)) =
-                tokio::task::spawn_blocking(move || ndjson::count_rows(&files)).await
+        let mut report = LoadReport {
+            has_uncounted_run: !lanes.is_recovered && has_earlier_rows(),
+            ..lanes.report()
+        };
+        if let Some(files) = files
+            .filter(|_| report.has_unread_input && !report.has_uncounted_run && !is_interrupted)
+            && let Either::Left((Ok(Ok(total)), _)) =
+                select(tokio::task::spawn_blocking(move || ndjson::count_rows(&files)), interrupt)
+                    .await
         {
             (report.not_in_table, report.has_unread_input) =
                 (total.saturating_sub(report.in_table + report.in_doubt), false);
@@ -202,11 +212,10 @@ impl Client {
             .schema
             .as_ref()
             .map_or_else(|| Ok(live.clone()), |file| fit::to_live(file, &live))?;
-        let checkpoint = load
-            .checkpoint
-            .as_deref()
-            .map(|path| Checkpoint::open(path, load, files, &mut schema))
-            .transpose()?;
+        let checkpoint = match &load.checkpoint {
+            Some(path) => Some(Checkpoint::open(path, load, files, &mut schema).await?),
+            None => None,
+        };
         let encoder = Encoder::new(&Layout::new(&schema, load.format), load.dialect);
         let mut lanes = Lanes::new(self, load, &encoder, checkpoint);
         lanes.lacks_key = load.format.cdc
@@ -229,16 +238,20 @@ async fn write_all(
         return Err(error.clone());
     }
     // On the other streams some rows have landed, so all those before the bad one follow them.
+    while tokio::time::timeout(TICK, lanes.drain()).await.is_err() {
+        lanes.tick(events).await?;
+    }
     lanes.finish().await?;
     lanes.pass_on_refusals(events)?;
     events.rejects_ended()?;
     if let Some(error) = bad_input {
         return Err(error);
     }
-    if load.stream == StreamKind::Pending && load.commits {
-        lanes.commit().await?;
+    match load.stream {
+        StreamKind::Pending if load.commits => lanes.commit().await,
+        StreamKind::Pending => lanes.offer(),
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 /// Hands every chunk to a lane. Gives the fault in the input that ended it early, if any.

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use bytes::Bytes;
-use futures_util::stream::{self, BoxStream};
+use futures_util::stream::{self, AbortHandle, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::UnboundedReceiverStream;
@@ -54,7 +54,9 @@ struct ProtoSchema {
 pub(super) struct Connection {
     requests: mpsc::UnboundedSender<AppendRowsRequest>,
     responses: BoxStream<'static, Result<AppendRowsResponse, Failure>>,
+    abort: AbortHandle,
     is_fresh: bool,
+    pub has_answered: bool,
 }
 
 impl Connection {
@@ -62,11 +64,10 @@ impl Connection {
     /// until it has a request, so opening cannot be a step of its own.
     pub fn new(target: &Target) -> Self {
         let (requests, queued) = mpsc::unbounded_channel();
+        let (queued, abort) = stream::abortable(UnboundedReceiverStream::new(queued));
         let (client, stream) = (target.client.clone(), target.stream.clone());
         let call = async move {
-            let request = client
-                .routed(UnboundedReceiverStream::new(queued), ("write_stream", &stream.0))
-                .await?;
+            let request = client.routed(queued, ("write_stream", &stream.0)).await?;
             let (mut grpc, path) = ready(client.storage()?.connect(), "AppendRows")
                 .await
                 .map_err(|status| judge(&status))?;
@@ -77,7 +78,13 @@ impl Connection {
             client.storage()?.contact.made();
             Ok::<_, Failure>(response.into_inner().map_err(|status| judge(&status)))
         };
-        Self { requests, responses: stream::once(call).try_flatten().boxed(), is_fresh: true }
+        Self {
+            requests,
+            responses: stream::once(call).try_flatten().boxed(),
+            abort,
+            is_fresh: true,
+            has_answered: false,
+        }
     }
 
     pub fn send(&mut self, target: &Target, request: &Request, offset: Option<u64>) {
@@ -104,6 +111,13 @@ impl Connection {
     pub async fn response(&mut self) -> Result<AppendRowsResponse, Failure> {
         let ended =
             || Err(Failure::new(Retry::Unknown, Error::service("the service ended the call")));
-        self.responses.next().await.unwrap_or_else(ended)
+        self.responses.next().await.unwrap_or_else(ended).inspect(|_| self.has_answered = true)
+    }
+}
+
+/// The HTTP library would otherwise go on sending what is queued, beside its replay.
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.abort.abort();
     }
 }

@@ -62,9 +62,12 @@ impl Draft {
 /// What a request costs besides its rows, so that many tiny ones are bounded too.
 const OVERHEAD: usize = 1024;
 
+/// A pipe that gives one line at a time makes an origin for each row.
+const ORIGIN_BYTES: usize = 256;
+
 /// The text that is kept for the rows, in their share.
 fn weight(span: &Span) -> usize {
-    span.origin.as_ref().map_or(0, |(origin, _)| origin.bytes_per_row() * span.count)
+    span.origin.as_ref().map_or(0, |(origin, _)| ORIGIN_BYTES + origin.bytes_per_row() * span.count)
 }
 
 #[derive(Debug)]

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep, sleep_until};
 use tonic::Code;
 
 use super::StreamKind;
@@ -71,9 +71,7 @@ impl Sender {
                 break error;
             }
         };
-        self.count_doubts();
         self.shared.state().error = Some(error);
-        self.shared.wake_lane.notify_waiters();
     }
 
     fn has_offsets(&self) -> bool {
@@ -96,14 +94,21 @@ impl Sender {
         if !is_stopping && !is_backing_off && self.set_back.is_empty() {
             self.send();
         }
-        let silence = self.last_heard + self.shared.target.client.0.config.response_timeout;
+        let patience = self
+            .shared
+            .target
+            .client
+            .0
+            .config
+            .response_timeout
+            .saturating_sub(self.last_heard.elapsed());
         let alarm = [due, is_backing_off.then_some(self.not_before)].into_iter().flatten().min();
         let response = tokio::select! {
             biased;
             Some(response) = async { Some(self.connection.as_mut()?.response().await) } => response,
             () = self.shared.wake_sender.notified() => return Ok(()),
             Some(()) = async { sleep_until(alarm?).await; Some(()) } => return Ok(()),
-            () = sleep_until(silence), if !self.unanswered.is_empty() => {
+            () = sleep(patience), if !self.unanswered.is_empty() => {
                 Err(Failure::new(Retry::Unknown, Error::service("the service has stopped answering")))
             }
         };
@@ -149,16 +154,19 @@ impl Sender {
             Some(Response::Error(status)) if status.code != 0 => Some(status),
             _ => None,
         };
+        let code = error.as_ref().map(|status| Code::from(status.code));
         let has_landed = response.row_errors.is_empty()
-            && error.as_ref().is_none_or(|status| {
-                Code::from(status.code) == Code::AlreadyExists && request.may_have_landed
-            });
+            && code.is_none_or(|code| code == Code::AlreadyExists && request.may_have_landed);
         let is_behind_a_setback = self.has_offsets() && !self.set_back.is_empty();
         let setback = match error.as_ref().map(judge_answer) {
             _ if has_landed => None,
             _ if !response.row_errors.is_empty() => Some(Setback::Rows(
                 response.row_errors.into_iter().map(|own| (own.index, own.message)).collect(),
             )),
+            // A stream's length can lag behind its acknowledgements for a new connection.
+            Some(Failure { error, .. }) if code == Some(Code::OutOfRange) => {
+                Some(Setback::Failed(Failure::new(Retry::Refused, error)))
+            }
             failure => failure.map(Setback::Failed),
         };
         if has_landed && !is_behind_a_setback {
@@ -233,14 +241,16 @@ impl Sender {
     }
 
     async fn disconnected(&mut self, failure: Failure) -> Result<(), Error> {
-        self.connection = None;
+        let has_answered = self.connection.take().is_some_and(|connection| connection.has_answered);
         // The service closes idle connections, which costs nothing and is no failure.
         if self.unanswered.is_empty() {
             return Ok(());
         }
-        // Only a call that was never made, or was refused for good, leaves no doubt.
-        let is_turned_down = failure.retry == Retry::Unreached
-            || failure.retry == Retry::Never && failure.error.kind() != ErrorKind::Service;
+        // Only a call that was never made, or was refused before it did anything, leaves no doubt.
+        let is_refused =
+            failure.retry == Retry::Never && failure.error.kind() != ErrorKind::Service;
+        let is_turned_down = matches!(failure.retry, Retry::Unreached | Retry::NoToken)
+            || is_refused && !has_answered;
         let mut unanswered = std::mem::take(&mut self.unanswered);
         unanswered.iter_mut().for_each(|request| request.may_have_landed |= !is_turned_down);
         // Any row errors will come again, on a connection that has nothing else outstanding.
@@ -270,5 +280,14 @@ impl Sender {
         self.not_before =
             Instant::now() + self.backoff.after(failure, &target.client.storage()?.contact)?;
         Ok(())
+    }
+}
+
+/// However the task ends, a panic included, nobody is left waiting for it.
+impl Drop for Sender {
+    fn drop(&mut self) {
+        self.count_doubts();
+        self.shared.state().error.get_or_insert_with(|| Error::local("the writer has ended"));
+        self.shared.wake_lane.notify_waiters();
     }
 }

@@ -170,14 +170,11 @@ impl Client {
         }
         let (skipped, refused) = mpsc::channel();
         let on_refused: OnRefused = Box::new(move |rows| {
-            let refusals = rows.into_iter().map(|(refusal, _)| refusal);
+            let mut refusals = rows.into_iter().map(|(refusal, _)| refusal);
             if !options.skips_refused_rows {
                 return Err(Error::refused(refusals.collect()));
             }
-            refusals
-                .map(|refusal| skipped.send(refusal))
-                .collect::<Result<(), _>>()
-                .map_err(Error::local)
+            refusals.try_for_each(|refusal| skipped.send(refusal)).map_err(Error::local)
         });
         let lane = Lane::start(Target {
             client: self.clone(),

@@ -41,7 +41,7 @@ rules! {
         old_writers_work: true,
         rust_compiles: Some(false),
         deploy: Deploy::Any,
-        advice: "Its Rust module and root type are renamed, and its field numbers start afresh.",
+        advice: "Its Rust module and root type are renamed.",
         ddl: None,
     };
     TABLE_ID_CHANGED = Rule {
@@ -266,7 +266,7 @@ rules! {
     };
     TYPE_CHANGED = Rule {
         id: "type-changed",
-        when: "Any other change of type, `timestampPrecision` or `rangeElementType`.",
+        when: "Any other change of type, `timestampPrecision` or `rangeElementType`, or any change of type in a column that partitions, clusters or keys the table.",
         apply: Apply::Rewrite,
         old_writers_work: false,
         rust_compiles: Some(false),

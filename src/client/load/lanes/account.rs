@@ -57,7 +57,7 @@ impl Lanes<'_> {
         }
         if self.load.stream == StreamKind::Pending {
             (in_table, in_doubt) = match self.stage {
-                Stage::Writing => (0, 0),
+                Stage::Writing | Stage::Offered => (0, 0),
                 Stage::Committing => (0, self.written()),
                 Stage::Committed => (self.written(), 0),
             };

@@ -58,6 +58,7 @@ pub(super) struct Lanes<'l> {
     resent: u64,
     /// Whether changes carry sequence numbers, once the first has shown it.
     are_sequenced: Option<bool>,
+    pub is_recovered: bool,
     pub has_read_all: bool,
     pub lacks_key: bool,
 }
@@ -90,6 +91,7 @@ impl<'l> Lanes<'l> {
             rows_read: 0,
             resent: 0,
             are_sequenced: None,
+            is_recovered: false,
             has_read_all: false,
             lacks_key: false,
         }
@@ -160,6 +162,7 @@ impl<'l> Lanes<'l> {
             Some(lane) => lane,
             None => {
                 let Load { table, stream: kind, writer, .. } = self.load;
+                let share = writer.in_flight_bytes / self.slots.len();
                 let stream = self.client.open_stream(table, *kind).await?;
                 self.journal.update(|saved| saved.lanes[index].open = Some(stream.clone()))?;
                 Lane::start(Target {
@@ -171,7 +174,8 @@ impl<'l> Lanes<'l> {
                     defaulted: self.defaulted.clone(),
                     keeps_order: self.keeps_order(),
                     options: WriterOptions {
-                        in_flight_bytes: writer.in_flight_bytes / self.slots.len(),
+                        in_flight_bytes: share,
+                        request_bytes: writer.request_bytes.min(share),
                         ..*writer
                     },
                     on_refused: self.on_refused(index),
@@ -217,9 +221,13 @@ impl<'l> Lanes<'l> {
         try_join_all(self.open().map(Lane::flush)).await.map(drop)
     }
 
+    pub async fn drain(&mut self) -> Result<(), Error> {
+        try_join_all(self.open().map(|lane| async { lane.drain().await })).await.map(drop)
+    }
+
     /// Closes every stream, once all have all their rows.
     pub async fn finish(&mut self) -> Result<(), Error> {
-        try_join_all(self.open().map(|lane| async { lane.drain().await })).await?;
+        self.drain().await?;
         let (journal, kind) = (&self.journal, self.load.stream);
         let closing = self.slots.iter_mut().enumerate().map(async |(index, slot)| {
             let Some(lane) = &mut slot.lane else { return Ok(0) };
@@ -263,8 +271,17 @@ impl<'l> Lanes<'l> {
                 Ok(())
             }
             Err(error) if error.kind() == ErrorKind::InDoubt => Err(error),
+            Err(error) if before == Stage::Writing && self.journal.0.is_some() => {
+                self.set_stage(before).and(Err(error
+                    .context("if the streams have expired, delete the checkpoint and run again")))
+            }
             Err(error) => self.set_stage(before).and(Err(error)),
         }
+    }
+
+    /// Notes that someone else may commit the streams from now on.
+    pub fn offer(&mut self) -> Result<(), Error> {
+        if self.stage == Stage::Writing { self.set_stage(Stage::Offered) } else { Ok(()) }
     }
 
     fn set_stage(&mut self, stage: Stage) -> Result<(), Error> {

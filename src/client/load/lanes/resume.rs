@@ -33,6 +33,7 @@ impl Lanes<'_> {
             };
             self.journal.update(|all| all.lanes[index] = saved)?;
         }
+        self.is_recovered = true;
         Ok(())
     }
 
