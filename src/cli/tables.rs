@@ -44,13 +44,18 @@ impl Apply {
             let (review, actions) = (plan.review(), plan.actions());
             outcome::print_styled(&review.report(ReportFormat::Text))?;
             if !review.passes() {
-                say("Nothing was applied: a change needs DDL or a rewrite. `bqschema diff --dataset --format sql` prints the DDL.");
+                say("Nothing was applied: a change needs DDL or a rewrite. \
+                     `bqschema diff --dataset --format sql` prints the DDL.");
             } else if actions.is_empty() {
                 say(format!("{} up to date", count(project.entries().len(), "table")));
             } else if self.dry_run {
-                outcome::print(actions.into_iter().map(|action| words(action, ["would create", "would patch"])).collect::<String>())?;
+                let announce = |action| words(action, ["would create", "would patch"]);
+                outcome::print(actions.into_iter().map(announce).collect::<String>())?;
             } else {
-                plan.run(self.location.as_deref(), |action| drop(outcome::print(words(action, ["created", "patched"])))).await?;
+                plan.run(self.location.as_deref(), |action| {
+                    drop(outcome::print(words(action, ["created", "patched"])))
+                })
+                .await?;
             }
             Ok(Status::unless(!review.passes()))
         })

@@ -134,8 +134,12 @@ fn compare<'o>(path: &Path, new: &'o str) -> Result<Option<Update<'o>>, Diagnost
     let old = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
     let (is_ours, path) = (Header::parse(&old, path).is_some(), files::shown(path));
     if !is_ours {
-        return Err(Diagnostic::error(format!("`{}` is in the way, and bqschema did not generate it", path.display()))
-            .help("move it or write somewhere else; if it has only lost its first line, restore it from git"));
+        let message =
+            format!("`{}` is in the way, and bqschema did not generate it", path.display());
+        return Err(Diagnostic::error(message).help(
+            "move it or write somewhere else; \
+             if it has only lost its first line, restore it from git",
+        ));
     }
     Ok((old != new).then_some(Update { path, old: Some(old), new }))
 }

@@ -137,8 +137,14 @@ fn refuse_moved(top: &Path, baseline: &[PathBuf], current: &[&PathBuf]) -> Resul
         old.file_name().is_some_and(|name| names.contains(name)) && !top.join(old).exists()
     };
     match baseline.iter().find(is_moved) {
-        Some(old) => Err(Diagnostic::failure(format!("`{}` in the baseline seems to have moved", old.display()))
-            .help("check the baseline out with `git worktree add`, and give both folders: `bqschema diff OLD NEW`")),
+        Some(old) => Err(Diagnostic::failure(format!(
+            "`{}` in the baseline seems to have moved",
+            old.display()
+        ))
+        .help(
+            "check the baseline out with `git worktree add`, \
+             and give both folders: `bqschema diff OLD NEW`",
+        )),
         None => Ok(()),
     }
 }

@@ -177,13 +177,18 @@ pub fn deserialize<'de, T: Value, D: Deserializer<'de>>(deserializer: D) -> Resu
 macro_rules! serde_as_json {
     ($type:ty $(, $generic:ident: $($bound:tt)+)?) => {
         impl$(<$generic: $($bound)+>)? $crate::row::json::Serialize for $type {
-            fn serialize<Sink_: $crate::row::json::Serializer>(&self, sink: Sink_) -> ::core::result::Result<Sink_::Ok, Sink_::Error> {
+            fn serialize<Sink_: $crate::row::json::Serializer>(
+                &self,
+                sink: Sink_,
+            ) -> ::core::result::Result<Sink_::Ok, Sink_::Error> {
                 $crate::row::json::Value::write(self, sink)
             }
         }
 
         impl<'de $(, $generic: $($bound)+)?> $crate::row::json::Deserialize<'de> for $type {
-            fn deserialize<Json_: $crate::row::json::Deserializer<'de>>(json: Json_) -> ::core::result::Result<Self, Json_::Error> {
+            fn deserialize<Json_: $crate::row::json::Deserializer<'de>>(
+                json: Json_,
+            ) -> ::core::result::Result<Self, Json_::Error> {
                 $crate::row::json::deserialize(json)
             }
         }
@@ -265,8 +270,12 @@ macro_rules! value {
             }
 
             fn stand_in() -> Self {
-                let samples = ["0", r#""""#, r#""1970-1-1""#, r#""0:0""#, r#""P0D""#, r#""POINT EMPTY""#, r#""UPSERT""#, r#""0""#];
-                samples.into_iter().find_map(|json| Self::read(json).ok()).expect("each type reads one of these")
+                let samples = [
+                    "0", r#""""#, r#""1970-1-1""#, r#""0:0""#, r#""P0D""#, r#""POINT EMPTY""#,
+                    r#""UPSERT""#, r#""0""#,
+                ];
+                let readable = samples.into_iter().find_map(|json| Self::read(json).ok());
+                readable.expect("each type reads one of these")
             }
         }
     )+};

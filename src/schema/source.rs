@@ -67,7 +67,11 @@ impl Source {
     }
 
     pub fn decode(path: &Path, bytes: &[u8]) -> Result<Self, Diagnostic> {
-        let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+        let (mut text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+        // With lines that end in a lone CR, a .proto's first comment would swallow the file.
+        if !text.contains('\n') {
+            text = text.replace('\r', "\n").into();
+        }
         let source = Self::new(path, text);
         if malformed {
             let offset = source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);

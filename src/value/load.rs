@@ -122,7 +122,11 @@ macro_rules! load_as_instant {
         impl Load for $type {
             #[inline(always)]
             fn load(token: Token<'_>, Dialect { epoch, excess }: Dialect) -> Result<Self, Error> {
-                if token.is_quoted { Self::parse_in(token.text, epoch, excess) } else { Self::from_number(token.text, epoch, excess) }
+                if token.is_quoted {
+                    Self::parse_in(token.text, epoch, excess)
+                } else {
+                    Self::from_number(token.text, epoch, excess)
+                }
             }
         }
     )*};

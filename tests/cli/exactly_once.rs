@@ -196,7 +196,26 @@ fn requests_are_bounded_in_size_in_time_and_in_flight() -> Result<(), Error> {
 }
 
 #[test]
-fn a_writer_outlasts_lag_silence_expired_tokens_and_idle_closes() -> Result<(), Error> {
+fn a_writer_goes_on_after_its_idle_call_is_closed() -> Result<(), Error> {
+    let service = Service::with_table(schema(COLUMNS));
+    service.state().idle_limit = Some(Duration::from_millis(200));
+    let client = Client::new(service.config())?;
+    service.runtime.block_on(async {
+        let mut writer = client.writer(&table(), DefaultStream, encoder(false)).await?;
+        for id in 0..2 {
+            writer.write(&row(id, false)).await?;
+            writer.sync().await?;
+            while service.state().idle_closes <= id as usize {
+                tokio::time::sleep(Duration::from_millis(10)).await;
+            }
+        }
+        assert_eq!((writer.finish().await?.rows, service.ids()), (2, vec![0, 1]));
+        Ok(())
+    })
+}
+
+#[test]
+fn a_writer_outlasts_lag_silence_expired_tokens_and_aborted_calls() -> Result<(), Error> {
     let service = Service::with_table(schema(COLUMNS));
     let ends = [Code::NotFound, Code::Unauthenticated, Code::Aborted].map(Fault::End);
     service.state().call_faults.extend([("CreateWriteStream", Fault::End(Code::NotFound)); 2]);

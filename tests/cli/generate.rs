@@ -214,6 +214,18 @@ fn protos_that_cannot_be_rows_are_refused_with_their_place() {
 }
 
 #[test]
+fn a_proto_compiles_alike_whatever_ends_its_lines() {
+    let lines = ["// A row.", "syntax = \"proto3\";", "message A { int32 a = 1; }", ""];
+    let [unix, windows, old_mac] = ["\n", "\r\n", "\r"].map(|ending| {
+        let sandbox = Sandbox::new();
+        sandbox.write("t.proto", lines.join(ending)).run("compile-proto t.proto --out out", 0);
+        sandbox.read("out/t.rs")
+    });
+    assert_has(&unix, &["pub struct A"]);
+    assert_eq!([&windows, &old_mac], [&unix; 2]);
+}
+
+#[test]
 fn completions_know_the_commands() {
     assert_has(&Sandbox::new().run("completions zsh", 0).out, &["gen-proto", "--prune"]);
 }

@@ -71,7 +71,8 @@ impl Change<'_> {
 
     fn hint(&self) -> Option<String> {
         let direction = if self.columns.new.is_some() { "from" } else { "to" };
-        self.rename.map(|other| format!("this may be a rename {direction} `{other}`; a drop and an add do not carry the data over"))
+        let warning = "a drop and an add do not carry the data over";
+        self.rename.map(|other| format!("this may be a rename {direction} `{other}`; {warning}"))
     }
 
     /// The lines that follow the heading, each with its label.

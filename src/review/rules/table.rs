@@ -266,7 +266,8 @@ rules! {
     };
     TYPE_CHANGED = Rule {
         id: "type-changed",
-        when: "Any other change of type, `timestampPrecision` or `rangeElementType`, or any change of type in a column that partitions, clusters or keys the table.",
+        when: "Any other change of type, `timestampPrecision` or `rangeElementType`, \
+               or any change of type in a column that partitions, clusters or keys the table.",
         apply: Apply::Rewrite,
         old_writers_work: false,
         rust_compiles: Some(false),

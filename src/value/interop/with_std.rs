@@ -11,6 +11,7 @@ try_convert!(Timestamp => SystemTime, |instant| PicoTimestamp::from(instant).try
 try_convert!(PicoTimestamp => SystemTime, |instant| {
     let nanos = unix_nanos(instant)?;
     let distance = Duration::from_nanos_u128(nanos.unsigned_abs());
-    if nanos < 0 { UNIX_EPOCH.checked_sub(distance) } else { UNIX_EPOCH.checked_add(distance) }.ok_or(BEYOND_TARGET)
+    let step = if nanos < 0 { SystemTime::checked_sub } else { SystemTime::checked_add };
+    step(&UNIX_EPOCH, distance).ok_or(BEYOND_TARGET)
 });
 try_convert!(Duration => Interval, |duration| Self::checked(0, 0, thousandth(duration.as_nanos() as i128)?));

@@ -19,5 +19,7 @@ convert!(Time => ::time::Time, |own| {
     Self::from_hms_micro(hour, minute, second, micros).expect(WIDER)
 });
 
-try_convert!(PrimitiveDateTime => DateTime, |both| Ok(Self::new(both.date().try_into()?, both.time().try_into()?)));
+try_convert!(PrimitiveDateTime => DateTime, |both| {
+    Ok(Self::new(both.date().try_into()?, both.time().try_into()?))
+});
 convert!(DateTime => PrimitiveDateTime, |own| Self::new(own.date().into(), own.time().into()));

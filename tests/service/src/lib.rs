@@ -34,6 +34,9 @@ pub struct State {
     pub rest_calls: Vec<String>,
     pub request_sizes: Vec<usize>,
     pub notice_of_new_schema: bool,
+    /// An append call that gets no request for this long is ended with ABORTED.
+    pub idle_limit: Option<std::time::Duration>,
+    pub idle_closes: usize,
 }
 
 #[derive(Default)]

@@ -394,7 +394,12 @@ struct AppendCall {
 
 impl AppendCall {
     async fn next(mut self) -> Result<Option<(api::AppendRowsResponse, Self)>, Status> {
-        let Some(request) = self.requests.message().await? else { return Ok(None) };
+        let idle_limit = self.context.state().idle_limit.unwrap_or(std::time::Duration::MAX);
+        let Ok(request) = tokio::time::timeout(idle_limit, self.requests.message()).await else {
+            self.context.state().idle_closes += 1;
+            return Err(Status::aborted("closing the stream because it has been inactive"));
+        };
+        let Some(request) = request? else { return Ok(None) };
         check_routing(self.routing.as_deref(), "write_stream", &request.write_stream)?;
         if let Some(bytes) = &request.data.descriptor {
             let state = self.context.state();
