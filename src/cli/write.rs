@@ -148,15 +148,16 @@ impl Write {
 
 fn summary(table: &TableId, report: &LoadReport) -> String {
     let LoadReport { in_table, not_in_table, in_doubt, maybe_repeated, .. } = *report;
-    let mut text = format!(
-        "{table}: {} in the table, {not_in_table} not in the table, {in_doubt} in doubt",
-        count(in_table, "row")
-    );
+
     if report.has_uncounted_run {
         return format!(
             "{table}: no row was sent; those that an earlier run left in the table could not be counted"
         );
     }
+    let mut text = format!(
+        "{table}: {} in the table, {not_in_table} not in the table, {in_doubt} in doubt",
+        count(in_table, "row")
+    );
     text.extend(
         report
             .has_unread_input

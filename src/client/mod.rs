@@ -50,6 +50,7 @@ pub use write::{
 const GOOGLE_GRPC: &str = "https://bigquerystorage.googleapis.com";
 const GOOGLE_REST: &str = "https://bigquery.googleapis.com";
 const SCOPE: &str = "https://www.googleapis.com/auth/bigquery";
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const TOKEN_TIMEOUT: Duration = Duration::from_secs(30);
 const USER_AGENT: &str = concat!("bqschema/", env!("CARGO_PKG_VERSION"));
 

@@ -1,7 +1,5 @@
 //! Calls to the REST API, retried where that is safe.
 
-use std::time::Duration;
-
 use bytes::Bytes;
 use reqwest::{Method, RequestBuilder, StatusCode, Url};
 use serde::Deserialize;
@@ -9,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::error::with_causes;
 use super::retry::{Contact, Failure, Retry, retrying};
-use super::{Client, Config, Error, ErrorKind, USER_AGENT, missing_endpoint};
+use super::{CONNECT_TIMEOUT, Client, Config, Error, ErrorKind, USER_AGENT, missing_endpoint};
 
 /// A page is 100 MB at most.
 const MAX_BODY_BYTES: usize = 256 << 20;
@@ -27,7 +25,7 @@ impl Rest {
         let mut http = reqwest::Client::builder()
             .user_agent(format!("{USER_AGENT} (gzip)"))
             .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(Duration::from_secs(20))
+            .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(config.response_timeout);
         if base.scheme() == "http" {
             http = http.no_proxy().tls_certs_only([]);

@@ -19,7 +19,9 @@ use self::api::storage_error::StorageErrorCode;
 use super::error::with_causes;
 use super::retry::{Contact, Failure, Retry, retrying};
 use super::tables::schema_from;
-use super::{Client, Error, ErrorKind, StreamName, TableId, USER_AGENT, missing_endpoint};
+use super::{
+    CONNECT_TIMEOUT, Client, Error, ErrorKind, StreamName, TableId, USER_AGENT, missing_endpoint,
+};
 use crate::schema::Table;
 
 const SERVICE: &str = "/google.cloud.bigquery.storage.v1.BigQueryWrite";
@@ -43,7 +45,7 @@ impl Storage {
         let build = || {
             let endpoint = Endpoint::from_shared(url.to_string())?.user_agent(USER_AGENT)?;
             let endpoint = endpoint
-                .connect_timeout(Duration::from_secs(20))
+                .connect_timeout(CONNECT_TIMEOUT)
                 .http2_keep_alive_interval(KEEPALIVE)
                 .keep_alive_timeout(KEEPALIVE);
             if url.scheme() == "https" {

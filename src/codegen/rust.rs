@@ -268,11 +268,12 @@ fn json(fields: &[(&Field<'_>, &str)]) -> Value {
         .collect();
     sorted.sort();
     let members = fields.iter().map(|(field, name)| {
+        let key = fold_case(&field.column.name);
         view! {
             field: *name,
             column: string_literal(&field.column.name),
             count: method(field.count()),
-            index: sorted.partition_point(|(folded, _)| *folded < fold_case(&field.column.name)),
+            index: sorted.partition_point(|(folded, _)| *folded < key),
         }
     });
     view! {

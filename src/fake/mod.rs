@@ -10,6 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use crate::layout::{Count, Field, Layout, Message, names};
+use crate::row::json::separate;
 use crate::schema::{Precision, RangeElement, Type};
 use crate::{ChangeSequence, Date, Interval, PicoTimestamp, Timestamp};
 use text::{Places, Topic};
@@ -71,7 +72,7 @@ impl<'t> Faker<'t> {
 
 fn columns<'t>(message: &Message<'t>, depth: usize) -> Vec<Column<'t>> {
     let column = |field: &Field<'t>| Column {
-        key: format!("{}:", serde_json::Value::from(field.column.name.as_str())),
+        key: field.column.json_key(),
         kind: &field.column.kind,
         topic: match field {
             _ if field.is_change_type() => Topic::ChangeType,
@@ -100,7 +101,7 @@ impl Dice<'_> {
     fn object(&mut self, columns: &[Column<'_>]) {
         self.out.push(b'{');
         for column in columns {
-            self.separate();
+            separate(self.out);
             self.out.extend_from_slice(column.key.as_bytes());
             if !column.is_always_set && self.rng.random_ratio(1, 10) {
                 self.bare(if column.count == Count::Many { "[]" } else { "null" });
@@ -111,18 +112,12 @@ impl Dice<'_> {
             }
             self.out.push(b'[');
             for _ in 0..self.rng.random_range(1..=column.most_elements) {
-                self.separate();
+                separate(self.out);
                 self.value(column);
             }
             self.out.push(b']');
         }
         self.out.push(b'}');
-    }
-
-    fn separate(&mut self) {
-        if !matches!(self.out.last(), Some(b'{' | b'[')) {
-            self.out.push(b',');
-        }
     }
 
     fn bare(&mut self, value: impl std::fmt::Display) {

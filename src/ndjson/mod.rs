@@ -30,9 +30,8 @@ mod values;
 
 use std::sync::Arc;
 
-pub(crate) use chunk::Fill;
-pub(crate) use chunk::merge_fills;
 pub use chunk::{Chunk, Reject};
+pub(crate) use chunk::{Fill, merge_fills};
 pub use input::Input;
 pub(crate) use provenance::Provenance;
 pub(crate) use stream::count_rows;

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::Fill;
 use crate::layout::{Count, Field as LayoutField, Layout, Message};
 use crate::row::limit::{MaxLength, Precision};
-use crate::schema::{Mode, RangeElement, Type, fold_case};
+use crate::schema::{Column, Mode, RangeElement, Type, fold_case};
 
 #[derive(Clone, Debug)]
 pub(super) struct Object {
@@ -133,7 +133,7 @@ impl Field {
     fn new(field: &LayoutField<'_>) -> Self {
         Self {
             name: field.column.name.as_str().into(),
-            key: Key::new(&field.column.name),
+            key: Key::new(field.column),
             number: field.number,
             kind: Kind::new(field),
             mode: if field.is_change_type() { Mode::Required } else { field.column.mode },
@@ -160,8 +160,8 @@ fn first_16(text: &[u8]) -> u128 {
 }
 
 impl Key {
-    fn new(name: &str) -> Self {
-        let text = format!("{}:", serde_json::Value::from(name)).into_bytes();
+    fn new(column: &Column) -> Self {
+        let text = column.json_key().into_bytes();
         Self { head: first_16(&text), mask: MASKS[text.len().min(16)], text: text.into() }
     }
 

@@ -68,6 +68,14 @@ pub(crate) fn write(value: &impl Value, out: &mut Vec<u8>) -> serde_json::Result
     serde_json::to_writer(out, &AsJson(value))
 }
 
+/// Appends a comma, unless an object or an array has just been opened.
+#[inline]
+pub(crate) fn separate(out: &mut Vec<u8>) {
+    if !matches!(out.last(), Some(b'{' | b'[')) {
+        out.push(b',');
+    }
+}
+
 /// Writes the members of an object. NULL columns and empty arrays are left out.
 #[derive(Debug)]
 pub struct Writer<M>(M);

@@ -47,7 +47,7 @@ impl Cell {
     fn new(column: &Column, is_wanted: bool) -> Self {
         Self {
             name: column.name.clone(),
-            key: format!("{}:", serde_json::Value::from(column.name.as_str())),
+            key: column.json_key(),
             kind: if column.kind.columns().is_empty() {
                 column.kind.clone()
             } else {
@@ -157,12 +157,6 @@ impl Page<'_> {
         Ok(if is_first { self.json.next_array() } else { self.json.array_step() }?.is_some())
     }
 
-    fn separate(&mut self) {
-        if !matches!(self.out.last(), Some(b'{' | b'[')) {
-            self.out.push(b',');
-        }
-    }
-
     fn record(&mut self, cells: &[Cell]) -> Result<(), Fault> {
         self.out.push(b'{');
         self.wrapped(b"f", |page| {
@@ -189,7 +183,7 @@ impl Page<'_> {
         if !cell.is_wanted {
             return Ok(self.json.next_skip()?);
         }
-        self.separate();
+        json::separate(&mut self.out);
         self.out.extend_from_slice(cell.key.as_bytes());
         self.wrapped(b"v", |page| {
             if !cell.is_repeated {
@@ -200,7 +194,7 @@ impl Page<'_> {
                 page.json.known_null()?;
             } else {
                 while page.has_element(page.out.last() == Some(&b'['))? {
-                    page.separate();
+                    json::separate(&mut page.out);
                     page.wrapped(b"v", |page| page.value(cell))?;
                 }
             }

@@ -193,8 +193,7 @@ impl Lane {
                 state.seal();
                 continue;
             } else if count == 0 {
-                (length, count) =
-                    (rows.len() - split_field(rows).map_or(0, |(_, rest)| rest.len()), 1);
+                (length, count) = (row_ends(rows).next().unwrap_or(rows.len()), 1);
             }
             let part = span.part(added, count);
             if length > self.room.1 {
