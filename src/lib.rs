@@ -20,6 +20,8 @@ pub mod row;
 pub mod value;
 
 #[cfg(feature = "schema")]
+pub mod diagnostic;
+#[cfg(feature = "schema")]
 pub mod layout;
 #[cfg(feature = "schema")]
 pub mod review;
@@ -32,7 +34,14 @@ pub mod codegen;
 pub mod project;
 
 #[cfg(feature = "ndjson")]
-pub mod ndjson;
+pub mod ingest;
+
+/// All that it takes to encode NDJSON, gathered from [`ingest`] and [`ingest::json`].
+#[cfg(feature = "ndjson")]
+pub mod ndjson {
+    pub use crate::ingest::json::Encoder;
+    pub use crate::ingest::{Chunk, Chunks, Input, JsonColumns, Options, Reject, StreamOptions};
+}
 
 #[cfg(any(feature = "client", feature = "codegen"))]
 mod atomic;
@@ -43,12 +52,12 @@ pub mod client;
 #[doc(hidden)]
 pub mod cli;
 #[cfg(feature = "cli")]
-mod fake;
+mod testing;
 
 #[cfg(feature = "codegen")]
 pub use codegen::Builder;
 #[cfg(feature = "codegen")]
-pub use project::show;
+pub use codegen::show;
 pub use row::{Batch, Row};
 pub use value::{
     BigNumeric, ChangeSequence, ChangeType, Date, DateTime, Geography, Interval, Json, Numeric,

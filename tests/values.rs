@@ -90,7 +90,8 @@ fn timestamps_take_every_documented_form() {
         ErrorKind::Malformed,
         &["", "20240507", "2024-05-07 24:00", "2024-05-07 1:00 PM", "2024-05/07"],
     );
-    refuses::<Timestamp>(ErrorKind::Ambiguous, &["01/02/2024 10:00", "1.534680695e12"]);
+    refuses::<Timestamp>(ErrorKind::Ambiguous, &["01/02/2024 10:00"]);
+    refuses::<Timestamp>(ErrorKind::UnknownEpochUnit, &["1.534680695e12", "157766400000"]);
     refuses::<Timestamp>(
         ErrorKind::OutOfRange,
         &["2023-02-29", "0001-01-01 00:30+01", "9999-12-31 23:59:60"],

@@ -4,7 +4,8 @@ use std::hint::black_box;
 
 use bqschema::Batch;
 use bqschema::layout::Layout;
-use bqschema::ndjson::{Encoder, Input, JsonRow, StreamOptions};
+use bqschema::ndjson::{Encoder, Input, StreamOptions};
+use bqschema::row::Dynamic;
 
 use crate::{BQSCHEMA, data, geometric_mean, peers, race, run as spawn, this_program};
 
@@ -15,7 +16,7 @@ pub fn encoder(table: &str) -> Encoder {
     Encoder::new(&Layout::new(&data::table(table), Default::default()), Default::default())
 }
 
-pub fn encode(table: &str, text: &str) -> Batch<JsonRow> {
+pub fn encode(table: &str, text: &str) -> Batch<Dynamic> {
     let (mut encoder, mut batch) = (encoder(table), Batch::new());
     text.lines().for_each(|line| encoder.push(line.as_bytes(), &mut batch).unwrap());
     batch
@@ -60,7 +61,8 @@ fn compare(shape: &str, table: &str, text: String, flattering: &[u8]) -> Vec<f64
     let mut out = Vec::new();
     let mut ours = || {
         out.clear();
-        let options = StreamOptions { threads: Some(1.try_into().unwrap()), ..Default::default() };
+        let mut options = StreamOptions::default();
+        options.threads = Some(1.try_into().unwrap());
         for chunk in encoder(table).stream(vec![Input::reader(table, text)], options) {
             let chunk = chunk.unwrap();
             assert!(chunk.rejects.is_empty());

@@ -25,14 +25,15 @@ static ENCODERS: LazyLock<[Encoder; 2]> = LazyLock::new(|| {
         columns("REPEATED")
     );
     let table = Table::parse("fuzz", schema).unwrap();
-    let lenient = Options {
-        json_columns: Some(JsonColumns::Text),
-        epoch: EpochUnit::Micros,
-        round: true,
-        ignore_unknown: true,
-    };
+    let mut lenient = Options::default();
+    lenient.json_columns = Some(JsonColumns::Text);
+    lenient.epoch = Some(EpochUnit::Micros);
+    lenient.round = true;
+    lenient.ignore_unknown = true;
     [(Wire::Text, Options::default()), (Wire::Packed, lenient)].map(|(wire, options)| {
-        Encoder::new(&Layout::new(&table, Format { wire, cdc: false }), options)
+        let mut format = Format::default();
+        format.wire = wire;
+        Encoder::new(&Layout::new(&table, format), options)
     })
 });
 

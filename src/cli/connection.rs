@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::Args;
 
 use crate::client::{Client, Config};
-use crate::schema::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 
 #[derive(Args)]
 #[command(next_help_heading = "Connection")]
@@ -16,9 +16,9 @@ pub(super) struct Connection {
     /// In place of Google's REST API. With http://, no credentials are looked up or sent
     #[arg(long, value_name = "URL")]
     rest_endpoint: Option<String>,
-    /// How long to retry without any progress
-    #[arg(long, value_name = "SECONDS", default_value_t = Config::default().retry_for.as_secs() as u32)]
-    retry_for: u32,
+    /// How long to retry without any progress [default: 120; 600 for a column that is new]
+    #[arg(long, value_name = "SECONDS")]
+    retry_for: Option<u32>,
 }
 
 impl Connection {
@@ -27,12 +27,15 @@ impl Connection {
         &self,
         work: impl AsyncFnOnce(Client) -> Result<T, Diagnostics>,
     ) -> Result<T, Diagnostics> {
-        let config = Config {
+        let mut config = Config {
             grpc_endpoint: self.grpc_endpoint.clone(),
             rest_endpoint: self.rest_endpoint.clone(),
-            retry_for: Duration::from_secs(self.retry_for.into()),
             ..Config::default()
         };
+        if let Some(seconds) = self.retry_for {
+            config.retry_for = Duration::from_secs(seconds.into());
+            config.wait_for_new_column = config.retry_for;
+        }
         // One worker drives every connection. More would each keep freed pages in an arena of their own.
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
@@ -41,20 +44,5 @@ impl Connection {
         let result = runtime.block_on(async { work(Client::new(config)?).await });
         runtime.shutdown_background();
         result
-    }
-}
-
-/// Completes on Ctrl-C, or on the SIGTERM with which schedulers stop a job.
-pub(super) async fn interrupted() {
-    #[cfg(unix)]
-    let terminated = async {
-        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()).ok()?.recv().await
-    };
-    #[cfg(not(unix))]
-    let terminated = std::future::pending::<Option<()>>();
-    tokio::select! {
-        Ok(()) = tokio::signal::ctrl_c() => {}
-        Some(()) = terminated => {}
-        else => std::future::pending().await,
     }
 }

@@ -5,18 +5,17 @@ use std::time::Instant;
 
 use clap::Args;
 use indicatif::HumanBytes;
-use prost::encoding::{WireType, encode_key, encode_varint};
 
+use super::hints;
 use super::options::LayoutOptions;
 use super::outcome::{self, Outcome, Status, count, say};
-use super::rows::{OutputFile, Rejects, RowOptions, progress_bar};
-use crate::fake::Faker;
-use crate::ndjson::Encoder;
+use super::payload::Payload;
+use super::rows::{RowOptions, progress_bar};
+use crate::ingest::{self, StreamOptions};
+use crate::testing::Faker;
 
-/// The fields of `AppendRowsRequest.ProtoData`, and of the `ProtoSchema` in it.
-const WRITER_SCHEMA: u32 = 1;
-const ROWS: u32 = 2;
-const PROTO_DESCRIPTOR: u32 = 1;
+/// How much text `fake` gathers before it prints.
+const PRINT_BYTES: usize = 64 << 10;
 
 #[derive(Args)]
 pub(super) struct Encode {
@@ -31,54 +30,49 @@ pub(super) struct Encode {
     layout: LayoutOptions,
 }
 
-/// The key and the length that go before `content`.
-fn field_header(number: u32, content: &[u8]) -> Vec<u8> {
-    let mut header = Vec::new();
-    encode_key(number, WireType::LengthDelimited, &mut header);
-    encode_varint(content.len() as u64, &mut header);
-    header
-}
-
 impl Encode {
     pub fn run(self) -> Outcome {
         let started = Instant::now();
         let project = self.layout.load_one(&self.schema)?;
-        let encoder = Encoder::new(&project.entries()[0].layout(), self.rows.dialect);
+        let layout = project.entries()[0].layout();
         let inputs = self.rows.inputs()?;
-        self.rows.refuse_overlap(Some(&self.schema), self.out.as_deref())?;
-        let mut rejects = Rejects::new(self.rows.rejects.as_deref())?;
-        let mut out = self.out.as_deref().map(OutputFile::create).transpose()?;
-        let mut write_field = |number, content: &[u8]| match &mut out {
-            Some(out) => out.write(&field_header(number, content)).and_then(|_| out.write(content)),
-            None => Ok(true),
-        };
-        write_field(
-            WRITER_SCHEMA,
-            &[&field_header(PROTO_DESCRIPTOR, encoder.descriptor()), encoder.descriptor()].concat(),
-        )?;
+        let mut rejects = self.rows.create_rejects(Some(&self.schema), self.out.as_deref())?;
+        let create_payload = |path| Payload::create(path, &layout.descriptor());
+        let mut payload = self.out.as_deref().map(create_payload).transpose()?;
 
-        let (bar, mut rows, mut bytes) = (progress_bar(&inputs), 0, 0);
-        let mut chunks = encoder.stream(inputs, self.rows.stream_options());
-        while let Some(chunk) = chunks.next().transpose()? {
-            chunk.rejects.iter().try_for_each(|reject| rejects.add(reject))?;
-            if !chunk.batch.is_empty() && !write_field(ROWS, chunk.batch.as_proto_rows())? {
-                return Ok(Status::Fine);
+        let bar = progress_bar(&inputs);
+        let options = StreamOptions {
+            threads: self.rows.threads,
+            goes_past_rejects: rejects.is_some(),
+            keeps_text: false,
+        };
+        let mut chunks = ingest::read(&layout, self.rows.dialect(), inputs, options);
+        let (mut rows, mut bytes, mut rejected) = (0, 0, 0);
+        let mut has_readers = true;
+        while has_readers && let Some(chunk) = chunks.next().transpose()? {
+            for reject in &chunk.rejects {
+                let file = rejects.as_mut().ok_or_else(|| hints::first_bad_row(reject))?;
+                has_readers &= file.add(reject)?;
+                rejected += 1;
             }
-            (rows, bytes) = (rows + chunk.batch.len(), bytes + chunk.batch.as_proto_rows().len());
+            if let Some(payload) = &mut payload {
+                has_readers &= payload.add_rows(chunk.batch.as_proto_rows())?;
+            }
+            rows += chunk.batch.len();
+            bytes += chunk.batch.byte_len() as u64;
             bar.set_position(chunks.bytes_read());
         }
         drop(bar);
-        let (verb, has_rejects) =
-            (if out.is_some() { "encoded" } else { "checked" }, rejects.count > 0);
-        rejects.finish()?;
-        out.map(OutputFile::finish).transpose()?;
-        say(format!(
-            "{verb} {} ({}) in {:.2?}",
-            count(rows, "row"),
-            HumanBytes(bytes as u64),
-            started.elapsed()
-        ));
-        Ok(Status::unless(has_rejects))
+
+        rejects.map(|file| file.finish(rejected)).transpose()?;
+        // A closed pipe is a quiet stop. The rows so far are not all the rows, so no file gets them.
+        if has_readers {
+            let verb = if payload.is_some() { "encoded" } else { "checked" };
+            payload.map(Payload::finish).transpose()?;
+            let (rows, bytes) = (count(rows, "row"), HumanBytes(bytes));
+            say(format!("{verb} {rows} ({bytes}) in {:.2?}", started.elapsed()));
+        }
+        Ok(Status::at_fault_if(rejected > 0))
     }
 }
 
@@ -99,11 +93,12 @@ pub(super) struct Fake {
 impl Fake {
     pub fn run(self) -> Outcome {
         let project = self.layout.load_one(&self.schema)?;
-        let (mut faker, mut text) =
-            (Faker::new(&project.entries()[0].layout(), self.seed), Vec::new());
+        let layout = project.entries()[0].layout();
+        let mut faker = Faker::new(&layout, self.seed);
+        let mut text = Vec::new();
         for row in 1..=self.rows {
             faker.write_row(&mut text);
-            if text.len() >= 64 << 10 || row == self.rows {
+            if text.len() >= PRINT_BYTES || row == self.rows {
                 if !outcome::print(&text)? {
                     break;
                 }

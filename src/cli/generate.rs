@@ -1,15 +1,15 @@
 //! The commands that check schemas and generate from them.
 
 use std::io::IsTerminal;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::options::{self, FormatOptions, LayoutOptions, Schemas};
 use super::outcome::{self, Outcome, Status, count, say};
 use crate::codegen::{self, Output, Plan};
+use crate::diagnostic::Diagnostic;
 use crate::project::{Derive, Project, RustOptions};
-use crate::schema::Diagnostic;
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -107,7 +107,7 @@ impl Descriptor {
         let project = self.layout.load_one(&self.schema)?;
         if std::io::stdout().is_terminal() {
             return Err(Diagnostic::failure("a descriptor is binary")
-                .help("redirect it: `> table.pb`")
+                .with_help("redirect it: `> table.pb`")
                 .into());
         }
         outcome::print(project.entries()[0].layout().descriptor())?;
@@ -131,7 +131,10 @@ impl Delivery {
         if self.check {
             return show_differences(&plan);
         }
-        plan.write()?;
+        if !plan.updates.is_empty() {
+            super::signals::watch();
+            plan.write()?;
+        }
         if self.prune {
             plan.prune()?;
         }
@@ -143,17 +146,18 @@ impl Delivery {
         }));
         let unchanged = output.files().len() - plan.updates.len();
         lines.extend((unchanged > 0).then(|| format!("{} up to date", count(unchanged, "file"))));
-        say(lines.join("\n"));
+        outcome::say_all(lines);
         Ok(Status::Fine)
     }
 }
 
 fn show_differences(plan: &Plan<'_>) -> Outcome {
+    let line = |what: &str, path: &Path| outcome::as_lines([format!("{what}: {}", path.display())]);
     let updates = plan.updates.iter().map(|update| match update.old {
-        Some(_) => format!("changed: {}\n{}", update.path.display(), update.diff()),
-        None => format!("missing: {}\n", update.path.display()),
+        Some(_) => line("changed", &update.path) + &update.diff(),
+        None => line("missing", &update.path),
     });
-    let stale = plan.stale.iter().map(|path| format!("stale: {}\n", path.display()));
+    let stale = plan.stale.iter().map(|path| line("stale", path));
     outcome::print(updates.chain(stale).collect::<String>())?;
     let differing = plan.updates.len() + plan.stale.len();
     match (differing, plan.stale.is_empty()) {
@@ -166,5 +170,5 @@ fn show_differences(plan: &Plan<'_>) -> Outcome {
             count(differing, "file")
         )),
     }
-    Ok(Status::unless(differing > 0))
+    Ok(Status::at_fault_if(differing > 0))
 }

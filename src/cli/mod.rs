@@ -1,12 +1,18 @@
 //! The command line: arguments in, library calls, exit code out.
 
+mod choices;
 mod connection;
 mod encode;
 mod generate;
+mod hints;
 mod options;
 mod outcome;
+mod output_file;
+mod payload;
+mod rejects;
 mod review;
 mod rows;
+mod signals;
 mod tables;
 mod write;
 

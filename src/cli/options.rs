@@ -6,8 +6,8 @@ use clap::Args;
 
 use super::outcome;
 use crate::Wire;
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::project::{Project, Settings};
-use crate::schema::{Diagnostic, Diagnostics};
 
 #[derive(Args)]
 pub(super) struct Schemas {
@@ -19,7 +19,7 @@ pub(super) struct Schemas {
 #[derive(Args)]
 pub(super) struct FormatOptions {
     /// How TIME, DATETIME, NUMERIC and BIGNUMERIC values travel [default: text]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = super::choices::wire())]
     pub wire: Option<Wire>,
     /// Give rows _CHANGE_TYPE and _CHANGE_SEQUENCE_NUMBER, for upserts and deletes
     #[arg(long)]
@@ -46,7 +46,7 @@ impl LayoutOptions {
     pub fn load(&self, paths: &[impl AsRef<Path>]) -> Result<Project, Diagnostics> {
         // Numbering by position because of a mistyped folder would be a silent slip.
         if let Some(folder) = &self.proto_dir {
-            folder.read_dir().map_err(|error| Diagnostic::io("read", folder, &error))?;
+            folder.read_dir().map_err(|error| Diagnostic::io("read", folder, error))?;
         }
         let project = load(paths, &self.format.settings(self.proto_dir.clone()))?;
         outcome::report(&project.outdated_records());
@@ -62,7 +62,7 @@ impl LayoutOptions {
 pub(super) fn one_file(schema: &Path) -> Result<&Path, Diagnostic> {
     if schema.is_dir() {
         return Err(Diagnostic::failure(format!("`{}` is a folder", schema.display()))
-            .help("name one schema file"));
+            .with_help("name one schema file"));
     }
     Ok(schema)
 }

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use crate::schema::{Diagnostic, Diagnostics, Severity};
+use super::hints;
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity, printable};
 
 pub(super) type Outcome = Result<Status, Diagnostics>;
 
@@ -14,12 +15,12 @@ pub(super) enum Status {
     Fine = 0,
     InputAtFault = 1,
     CouldNotRun = 2,
-    /// Or may have, so a plain rerun would repeat them.
+    /// Some rows have landed, or may have, so a plain rerun would repeat them.
     SomeRowsLanded = 3,
 }
 
 impl Status {
-    pub fn unless(is_at_fault: bool) -> Self {
+    pub fn at_fault_if(is_at_fault: bool) -> Self {
         if is_at_fault { Self::InputAtFault } else { Self::Fine }
     }
 }
@@ -42,18 +43,38 @@ pub(super) fn fail(problems: &Diagnostics) -> Status {
     }
 }
 
+/// Shows problems on stderr, with a blank line after each.
 pub(super) fn report(problems: &Diagnostics) {
-    problems.iter().for_each(|problem| say(problem.coloured() + "\n"));
+    problems.iter().for_each(|problem| to_stderr(&(hints::with_flag(problem).coloured() + "\n\n")));
 }
 
-/// A line on stderr, with colours only for a terminal. There is nowhere to report its failure.
+pub(super) fn report_one(problem: &Diagnostic) {
+    to_stderr(&(hints::with_flag(problem).coloured() + "\n"));
+}
+
+/// One line on stderr. It stays one line, whatever a file's name or other text in it holds.
 pub(super) fn say(line: impl Display) {
-    let _ = show(io::stderr(), &format!("{line}\n"));
+    say_all([line]);
+}
+
+/// As [`say`] for each, in one write.
+pub(super) fn say_all(lines: impl IntoIterator<Item = impl Display>) {
+    to_stderr(&as_lines(lines));
+}
+
+/// Text in which each item is exactly one line.
+pub(super) fn as_lines(lines: impl IntoIterator<Item = impl Display>) -> String {
+    lines.into_iter().map(|line| format!("{}\n", printable(&line.to_string()))).collect()
+}
+
+/// Colours are kept only for a terminal. There is nowhere to report a failure to write.
+fn to_stderr(text: &str) {
+    let _ = show(io::stderr(), text);
 }
 
 /// Text for people on stdout, with colours only for a terminal.
 pub(super) fn print_styled(text: &str) -> Result<(), Diagnostic> {
-    written(show(io::stdout(), text), Path::new("stdout")).map(drop)
+    has_reader(show(io::stdout(), text), Path::new("stdout")).map(drop)
 }
 
 /// Strips in memory, because the stream would make a system call for each coloured piece.
@@ -72,13 +93,14 @@ fn show<S: anstream::stream::RawStream + anstream::stream::AsLockedWrite>(
 /// Exact bytes on stdout. Gives false once the reader has gone away, which is no error.
 pub(super) fn print(bytes: impl AsRef<[u8]>) -> Result<bool, Diagnostic> {
     let mut stdout = io::stdout().lock();
-    written(stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()), Path::new("stdout"))
+    has_reader(stdout.write_all(bytes.as_ref()).and_then(|()| stdout.flush()), Path::new("stdout"))
 }
 
-pub(super) fn written(result: io::Result<()>, target: &Path) -> Result<bool, Diagnostic> {
+/// What a write came to: false if the reader of a pipe has gone away.
+pub(super) fn has_reader(result: io::Result<()>, target: &Path) -> Result<bool, Diagnostic> {
     match result {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
-        Err(error) => Err(Diagnostic::io("write", target, &error)),
+        Err(error) => Err(Diagnostic::io("write", target, error)),
         Ok(()) => Ok(true),
     }
 }

@@ -10,9 +10,9 @@ use super::connection::Connection;
 use super::options::{LayoutOptions, Schemas};
 use super::outcome::{self, Outcome, Status, say};
 use crate::client::DatasetId;
+use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 use crate::review::{RULES, ReportFormat, Review, Rule, Subject};
-use crate::schema::Diagnostic;
 
 #[derive(Args)]
 pub(super) struct Show {
@@ -24,7 +24,7 @@ pub(super) struct Show {
 
 impl Show {
     pub fn run(self) -> Outcome {
-        outcome::print(self.layout.load(&self.schemas.paths)?.outline())?;
+        outcome::print(crate::codegen::outline(&self.layout.load(&self.schemas.paths)?))?;
         Ok(Status::Fine)
     }
 }
@@ -41,7 +41,7 @@ pub(super) struct Diff {
     #[arg(long, value_name = "PROJECT.DATASET", group = "baseline")]
     dataset: Option<DatasetId>,
     /// How to print the changes
-    #[arg(long, default_value = "text", ignore_case = true)]
+    #[arg(long, default_value = "text", ignore_case = true, value_parser = super::choices::report_format())]
     format: ReportFormat,
     /// Explain a rule, and compare nothing
     #[arg(long, value_name = "RULE", exclusive = true, hide_possible_values = true, value_parser = rule_ids())]
@@ -72,6 +72,7 @@ impl Diff {
         let (old, new) = match (&self.against, &self.paths[..]) {
             (Some(revision), paths) => {
                 let new = Project::load_schemas(paths)?;
+                super::signals::watch();
                 (new.at_revision(revision)?, new)
             }
             (None, [old, new])
@@ -87,7 +88,7 @@ impl Diff {
             }
             (None, _) => {
                 return Err(Diagnostic::failure("there is nothing to compare with")
-                    .help("give OLD and NEW, or NEW with --against GIT_REF or --dataset PROJECT.DATASET")
+                    .with_help("give OLD and NEW, or NEW with --against GIT_REF or --dataset PROJECT.DATASET")
                     .into());
             }
         };
@@ -140,6 +141,6 @@ impl Diff {
                 "To accept one, add [[approve]] with its rule, table, column and a reason to bqschema.toml.",
             );
         }
-        Ok(Status::unless(!review.passes()))
+        Ok(Status::at_fault_if(!review.passes()))
     }
 }

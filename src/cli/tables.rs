@@ -1,5 +1,6 @@
 //! The commands about live tables: `apply`, `pull` and `read`.
 
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
@@ -7,11 +8,13 @@ use clap::{ArgGroup, Args};
 use super::connection::Connection;
 use super::options::Schemas;
 use super::outcome::{self, Outcome, Status, count, say};
-use super::rows::OutputFile;
+use super::output_file::OutputFile;
 use crate::client::{Action, DatasetId, Pulled, ReadOptions, Source, TableId};
+use crate::diagnostic::Diagnostic;
+use crate::ingest::JsonColumns;
 use crate::project::Project;
 use crate::review::ReportFormat;
-use crate::schema::{Diagnostic, Table};
+use crate::schema::Table;
 
 #[derive(Args)]
 pub(super) struct Apply {
@@ -57,7 +60,7 @@ impl Apply {
                 })
                 .await?;
             }
-            Ok(Status::unless(!review.passes()))
+            Ok(Status::at_fault_if(!review.passes()))
         })
     }
 }
@@ -109,7 +112,7 @@ impl Pull {
                 }
             };
             tables += 1;
-            match std::fs::read(&path) {
+            match crate::project::files::read_ordinary(&path) {
                 Ok(old) if old == text.as_bytes() => {}
                 Ok(old) if Table::parse(&path, &old).is_err() => {
                     return Err(Diagnostic::error(format!(
@@ -154,8 +157,24 @@ pub(super) struct Read {
     /// The project that runs the query
     #[arg(long, requires = "query")]
     project: Option<String>,
-    #[command(flatten)]
-    options: ReadOptions,
+    /// The most rows to read
+    #[arg(long, value_name = "N")]
+    limit: Option<u64>,
+    /// Only these columns, as dotted paths
+    #[arg(long, value_name = "A,B.C", value_delimiter = ',')]
+    columns: Vec<String>,
+    /// The most rows to fetch at a time; a page is about 10 MB at most
+    #[arg(long, value_name = "N")]
+    page_size: Option<NonZero<u32>>,
+    /// Fail, at no cost, a query that would bill more bytes
+    #[arg(long, value_name = "BYTES", requires = "query")]
+    max_bytes_billed: Option<NonZero<u64>>,
+    /// Where a query runs, if BigQuery cannot tell from its tables
+    #[arg(long, requires = "query")]
+    location: Option<String>,
+    /// How JSON columns are printed [default: as values, stopping at a JSON null]
+    #[arg(long, value_name = "AS", ignore_case = true, value_parser = super::choices::json_columns())]
+    json_columns: Option<JsonColumns>,
     #[command(flatten)]
     connection: Connection,
 }
@@ -167,11 +186,24 @@ impl Read {
             sql: self.query.unwrap_or_default(),
         };
         let source = self.table.map_or_else(query, Source::Table);
+        let options = ReadOptions {
+            limit: self.limit,
+            columns: self.columns,
+            page_size: self.page_size,
+            max_bytes_billed: self.max_bytes_billed,
+            location: self.location,
+            json_columns: self.json_columns,
+        };
         self.connection.run(async |client| {
-            let mut pages = client.read(source, self.options);
+            let mut pages = client.read(source, options);
             while let Some(page) = pages.next().await?
                 && outcome::print(&page)?
             {}
+            if pages.has_streaming_buffer() {
+                let message = "the table has a streaming buffer, whose rows may be missing here";
+                let warning = Diagnostic::warning(message).with_help("--query reads those too");
+                outcome::report_one(&warning);
+            }
             Ok(Status::Fine)
         })
     }

@@ -1,20 +1,24 @@
 //! The commands that put rows in a table: `write` and `commit`.
 
+use std::collections::HashSet;
 use std::num::NonZero;
 use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::ProgressBar;
 
-use super::connection::{Connection, interrupted};
-use super::options::FormatOptions;
+use super::connection::Connection;
+use super::options::{self, FormatOptions};
 use super::outcome::{self, Outcome, Status, count, say};
-use super::rows::{Rejects, RowOptions, progress_bar};
+use super::rejects::RejectsFile;
+use super::rows::{RowOptions, progress_bar};
+use super::{choices, hints, signals};
 use crate::client::{
-    Error, ErrorKind, Load, LoadEvents, LoadReport, StreamKind, StreamName, TableId,
+    Error, ErrorKind, Load, LoadEvents, LoadReport, RejectsMark, StreamKind, StreamName, TableId,
 };
+use crate::diagnostic::Diagnostic;
+use crate::ingest::Reject;
 use crate::layout::Format;
-use crate::ndjson::Reject;
 use crate::project::{Entry, Project};
 use crate::schema::Table;
 
@@ -26,7 +30,7 @@ pub(super) struct Write {
     #[command(flatten)]
     rows: RowOptions,
     /// The type of stream [default: pending; with --cdc, default]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = choices::stream())]
     stream: Option<StreamKind>,
     /// Read rows by this schema file, once it is found to fit the live table
     #[arg(long, value_name = "FILE")]
@@ -50,19 +54,33 @@ pub(super) struct Write {
 }
 
 struct Events {
-    rejects: Rejects,
+    rejects: Option<RejectsFile>,
+    /// Whether the rejects are in their place, rather than kept aside.
+    has_saved_rejects: bool,
     bar: ProgressBar,
     has_told_of_schema: bool,
 }
 
 impl LoadEvents for Events {
     fn rejected(&mut self, reject: &Reject) -> Result<(), Error> {
-        Ok(self.rejects.add(reject)?)
+        let Some(file) = &mut self.rejects else { return Err(reject.clone().into()) };
+        if file.add(reject)? {
+            return Ok(());
+        }
+        // Going on would lose the rejects, so here a closed pipe is no quiet stop.
+        Err(Diagnostic::io("write", file.path(), std::io::ErrorKind::BrokenPipe.into()).into())
     }
 
-    fn rejects_ended(&mut self) -> Result<(), Error> {
-        self.bar.finish_and_clear();
-        Ok(self.rejects.finish()?)
+    fn save_rejects(&mut self) -> Result<RejectsMark, Error> {
+        let mark = self.rejects.as_mut().map(RejectsFile::save).transpose()?;
+        self.has_saved_rejects = true;
+        Ok(mark.unwrap_or_default())
+    }
+
+    fn resume_rejects(&mut self, count: u64, mark: RejectsMark) -> Result<(), Error> {
+        self.rejects.as_mut().map(|file| file.resume(count, mark)).transpose()?;
+        self.has_saved_rejects = true;
+        Ok(())
     }
 
     fn progressed(&mut self, bytes_read: u64, rows_written: u64) {
@@ -93,7 +111,7 @@ impl Write {
             StreamKind::Pending
         });
         load.schema = schema.map(|entry| entry.table().clone());
-        load.dialect = self.rows.dialect;
+        load.dialect = self.rows.dialect();
         load.threads = self.rows.threads;
         load.goes_past_rejects = self.rows.rejects.is_some();
         load.connections = self
@@ -107,71 +125,85 @@ impl Write {
     }
 
     pub fn run(self) -> Outcome {
-        let project = self
-            .schema
-            .as_deref()
-            .map(|path| Project::load_schemas(&[super::options::one_file(path)?]))
-            .transpose()?;
-        let load = self.load(project.as_ref().and_then(|own| own.entries().first()));
+        let load_schema = |path| Project::load_schemas(&[options::one_file(path)?]);
+        let project = self.schema.as_deref().map(load_schema).transpose()?;
+        let load = self.load(project.as_ref().and_then(|project| project.entries().first()));
         let inputs = self.rows.inputs()?;
-        self.rows.refuse_overlap(self.schema.as_deref(), self.checkpoint.as_deref())?;
         let mut events = Events {
-            rejects: Rejects::new(self.rows.rejects.as_deref())?,
+            rejects: self
+                .rows
+                .create_rejects(self.schema.as_deref(), self.checkpoint.as_deref())?,
+            has_saved_rejects: false,
             bar: progress_bar(&inputs),
             has_told_of_schema: false,
         };
-        let mut report = self
-            .connection
-            .run(async |client| Ok(client.load(&load, inputs, &mut events, interrupted()).await))?;
-
-        // An input that no longer matches its checkpoint is at fault, and this run has touched nothing.
-        let is_refused =
-            report.error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Invalid);
-        let is_touched =
-            report.in_table + report.in_doubt > 0 || report.has_uncounted_run && !is_refused;
-        // The rejects of a load that left no trace would only replace those of an earlier one.
-        let saved =
-            if is_touched && !report.has_uncounted_run { events.rejects_ended() } else { Ok(()) };
+        let report = self.connection.run(async |client| {
+            Ok(client.load(&load, inputs, &mut events, signals::interrupted()).await)
+        })?;
         events.bar.finish_and_clear();
-        let errors = [report.error.take(), saved.err()];
-        let mut status = Status::unless(events.rejects.count > 0);
-        for error in errors.into_iter().flatten() {
-            status = outcome::fail(&error.into());
+
+        match &events.rejects {
+            Some(file) if events.has_saved_rejects => file.tell(report.rejected),
+            None if report.rejected > 0 => {
+                let message =
+                    format!("earlier runs left {}", count(report.rejected, "rejected row"));
+                outcome::report_one(&Diagnostic::error(message));
+            }
+            _ => {}
         }
-        outcome::print(
-            report.uncommitted.iter().map(|stream| format!("{stream}\n")).collect::<String>(),
-        )?;
+        let mut status = match report.error.clone() {
+            Some(error) => outcome::fail(&hints::load_failure(error)),
+            None => Status::at_fault_if(report.rejected > 0),
+        };
+        if let Err(problem) = print_streams(&report.uncommitted) {
+            status = outcome::fail(&problem.into());
+        }
         say(summary(&self.table, &report));
-        Ok(if status != Status::Fine && is_touched { Status::SomeRowsLanded } else { status })
+        Ok(if status != Status::Fine && may_have_rows(&report) {
+            Status::SomeRowsLanded
+        } else {
+            status
+        })
+    }
+}
+
+/// Whether the exit code must warn that the table may hold some of the rows.
+fn may_have_rows(report: &LoadReport) -> bool {
+    // A checkpoint that does not match its input is the input's fault, and this run did nothing.
+    let is_refused = report.error.as_ref().is_some_and(|error| error.kind() == ErrorKind::Invalid);
+    report.in_table + report.in_doubt > 0 || report.has_uncounted_run && !is_refused
+}
+
+/// The names are the only way to the rows, so here a closed pipe is no quiet stop.
+fn print_streams(streams: &[StreamName]) -> Result<(), Diagnostic> {
+    match outcome::print(outcome::as_lines(streams))? {
+        true => Ok(()),
+        false => {
+            Err(Diagnostic::failure("the streams' names could not be printed: stdout is closed"))
+        }
     }
 }
 
 fn summary(table: &TableId, report: &LoadReport) -> String {
-    let LoadReport { in_table, not_in_table, in_doubt, maybe_repeated, .. } = *report;
-
     if report.has_uncounted_run {
-        return format!(
-            "{table}: no row was sent; those that an earlier run left in the table could not be counted"
-        );
+        let earlier = "those that an earlier run left in the table could not be counted";
+        return format!("{table}: no row was sent; {earlier}");
     }
-    let mut text = format!(
-        "{table}: {} in the table, {not_in_table} not in the table, {in_doubt} in doubt",
-        count(in_table, "row")
-    );
-    text.extend(
-        report
-            .has_unread_input
-            .then_some("; the rest of the input was not read, and is not in the table either"),
-    );
-    text.extend(
-        (maybe_repeated > 0)
-            .then(|| format!("; {maybe_repeated} were sent again, and may be there twice")),
-    );
-    text.extend(
-        (!report.uncommitted.is_empty())
-            .then_some("; `bqschema commit` makes the streams appear, within 4 hours"),
-    );
-    text
+    let LoadReport { in_table, not_in_table, in_doubt, maybe_repeated, .. } = *report;
+    let present = count(in_table, "row");
+    let mut parts = vec![format!(
+        "{table}: {present} in the table, {not_in_table} not in the table, {in_doubt} in doubt"
+    )];
+    if report.has_unread_input {
+        parts.push("the rest of the input was not read, and is not in the table either".to_owned());
+    }
+    if maybe_repeated > 0 {
+        parts.push(format!("{maybe_repeated} were sent again, and may be there twice"));
+    }
+    if !report.uncommitted.is_empty() && not_in_table > report.rejected {
+        parts.push("`bqschema commit` makes the streams appear, within 4 hours".to_owned());
+    }
+    parts.join("; ")
 }
 
 #[derive(Args)]
@@ -190,7 +222,8 @@ impl Commit {
     pub fn run(self) -> Outcome {
         self.connection.run(async |client| match client.commit(&self.table, &self.streams).await {
             Ok(()) => {
-                say(format!("committed {} to {}", count(self.streams.len(), "stream"), self.table));
+                let distinct: HashSet<_> = self.streams.iter().collect();
+                say(format!("committed {} to {}", count(distinct.len(), "stream"), self.table));
                 Ok(Status::Fine)
             }
             Err(error) if error.kind() == ErrorKind::InDoubt => {

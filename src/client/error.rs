@@ -1,18 +1,27 @@
 //! Why a call failed, and what that means for the table.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::Refusal;
-use crate::schema::{Diagnostic, Diagnostics, Severity};
+use crate::diagnostic::{Diagnostic, Diagnostics, Remedy, Severity};
+use crate::ingest::Reject;
+use crate::row;
 
 /// A call that failed for good, after any retries.
+///
+/// It displays with its causes, so one line says it all. [`source`](std::error::Error::source)
+/// gives the first of them, such as the [`Reject`] that ended a load.
 #[derive(Clone, Debug)]
-pub struct Error {
+pub struct Error(Box<Details>);
+
+#[derive(Clone, Debug)]
+struct Details {
     kind: ErrorKind,
     message: String,
     refusals: Vec<Refusal>,
-    /// A query failed for a passing reason, so only a new job can succeed.
-    pub(super) needs_new_job: bool,
+    remedy: Option<Remedy>,
+    source: Option<Arc<dyn std::error::Error + Send + Sync>>,
 }
 
 /// The kinds of [`Error`].
@@ -29,6 +38,8 @@ pub enum ErrorKind {
     Conflict,
     /// The service cannot be reached, keeps failing, or answers wrongly.
     Service,
+    /// A query's job failed for a passing reason. A new job may succeed.
+    JobFailed,
     /// A commit may or may not have happened. Committing the same streams again is safe.
     InDoubt,
     /// Something on this side, such as a file or a setting.
@@ -37,7 +48,16 @@ pub enum ErrorKind {
 
 impl Error {
     pub(super) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
-        Self { kind, message: message.to_string(), refusals: Vec::new(), needs_new_job: false }
+        let message = message.to_string();
+        Self(Box::new(Details { kind, message, refusals: Vec::new(), remedy: None, source: None }))
+    }
+
+    /// An error that says what `source` and its own causes say.
+    pub(super) fn caused_by(
+        kind: ErrorKind,
+        source: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        Self::new(kind, with_causes(&source)).with_source(source)
     }
 
     pub(super) fn invalid(message: impl fmt::Display) -> Self {
@@ -52,73 +72,106 @@ impl Error {
         Self::new(ErrorKind::Local, message)
     }
 
-    pub(super) fn credentials(reason: impl fmt::Display) -> Self {
-        let help =
-            "run `gcloud auth application-default login`, or set GOOGLE_APPLICATION_CREDENTIALS";
-        Self::new(ErrorKind::Denied, format!("no usable credentials: {reason}; {help}"))
-    }
-
     pub(super) fn refused(refusals: Vec<Refusal>) -> Self {
-        let first = refusals
-            .first()
-            .map(|own| format!("row {}: {}", own.row, own.message))
-            .unwrap_or_default();
-        Self { refusals, ..Self::invalid(format!("BigQuery refused {first}")) }
+        let first = refusals.first().map(|first| format!("row {}: {}", first.row, first.message));
+        let mut error = Self::invalid(format!("BigQuery refused {}", first.unwrap_or_default()));
+        error.0.refusals = refusals;
+        error
     }
 
+    pub(super) fn with_source(
+        mut self,
+        source: impl std::error::Error + Send + Sync + 'static,
+    ) -> Self {
+        self.0.source = Some(Arc::new(source));
+        self
+    }
+
+    pub(super) fn with_kind(mut self, kind: ErrorKind) -> Self {
+        self.0.kind = kind;
+        self
+    }
+
+    pub(super) fn with_remedy(mut self, remedy: Remedy) -> Self {
+        self.0.remedy = Some(remedy);
+        self
+    }
+
+    /// Puts what was being done in front of the message.
     pub(super) fn context(mut self, doing: impl fmt::Display) -> Self {
-        self.message = format!("{doing}: {}", self.message);
+        self.0.message = format!("{doing}: {}", self.0.message);
         self
     }
 
     /// What kind of failure it is.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 
-    /// The rows that BigQuery refused, if that is the failure.
+    /// The rows that BigQuery refused, if that is why a [`Writer`](super::Writer) failed.
     pub fn refusals(&self) -> &[Refusal] {
-        &self.refusals
+        &self.0.refusals
+    }
+
+    /// The setting that would avoid the failure.
+    pub fn remedy(&self) -> Option<Remedy> {
+        self.0.remedy
     }
 }
 
 /// An error with its causes, which is where HTTP libraries keep the useful part.
 pub(super) fn with_causes(error: &dyn std::error::Error) -> String {
-    let mut parts: Vec<_> =
-        std::iter::successors(Some(error), |own| own.source()).map(ToString::to_string).collect();
-    parts.dedup();
-    parts.join(": ")
+    let chain = std::iter::successors(Some(error), |cause| cause.source());
+    let mut messages: Vec<_> = chain.map(ToString::to_string).collect();
+    messages.dedup();
+    messages.join(": ")
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        f.write_str(&self.0.message)
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}
 
-impl From<crate::row::Error> for Error {
-    fn from(error: crate::row::Error) -> Self {
-        Self::invalid(error)
+impl From<row::Error> for Error {
+    fn from(error: row::Error) -> Self {
+        Self::invalid(&error).with_source(error)
+    }
+}
+
+impl From<Reject> for Error {
+    fn from(reject: Reject) -> Self {
+        Self::invalid(&reject).with_source(reject)
     }
 }
 
 impl From<Diagnostic> for Error {
     fn from(problem: Diagnostic) -> Self {
-        let kind = if problem.severity() == Severity::Failure {
-            ErrorKind::Local
-        } else {
-            ErrorKind::Invalid
-        };
-        Self::new(kind, problem.in_one_line())
+        let is_failure = problem.severity() == Severity::Failure;
+        let kind = if is_failure { ErrorKind::Local } else { ErrorKind::Invalid };
+        let file = problem.file().map(|path| format!("{}: ", path.display())).unwrap_or_default();
+        let help = problem.help().map(|help| format!("; {help}")).unwrap_or_default();
+        let mut error = Self::new(kind, format!("{file}{}{help}", problem.message()));
+        error.0.remedy = problem.remedy();
+        error.with_source(problem)
     }
 }
 
 impl From<Error> for Diagnostics {
     fn from(error: Error) -> Self {
-        let diagnostic =
-            if error.kind == ErrorKind::Invalid { Diagnostic::error } else { Diagnostic::failure };
-        diagnostic(error.message).into()
+        let problem = match error.kind() {
+            ErrorKind::Invalid => Diagnostic::error(error.to_string()),
+            _ => Diagnostic::failure(error.to_string()),
+        };
+        match error.remedy() {
+            Some(remedy) => problem.with_remedy(remedy).into(),
+            None => problem.into(),
+        }
     }
 }

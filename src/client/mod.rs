@@ -17,42 +17,37 @@
 //! }
 //! ```
 
-mod apply;
+mod catalog;
 mod error;
 mod ids;
 mod load;
-mod pull;
 mod read;
-mod rest;
-mod retry;
-mod storage;
-mod tables;
+mod transport;
 mod write;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use apply::{Action, ApplyPlan};
+pub use catalog::{Action, ApplyPlan, Pulled};
 pub use error::{Error, ErrorKind};
 pub use google_cloud_auth::credentials::Credentials;
-use google_cloud_auth::credentials::{self, CacheableResource};
 pub use ids::{DatasetId, StreamName, TableId};
-pub use load::{Load, LoadEvents, LoadReport};
-pub use pull::Pulled;
+pub use load::{Load, LoadEvents, LoadReport, RejectsMark};
 pub use read::{Pages, ReadOptions, RowStream, Source};
 use reqwest::Url;
-use reqwest::header::HeaderMap;
+use transport::grpc::Grpc;
+use transport::rest::Rest;
 pub use write::{
-    BufferedStream, CommittedStream, DefaultStream, Encode, Finalized, PendingStream, Prost,
-    Refusal, Stream, StreamKind, Summary, Typed, Writer, WriterOptions,
+    BufferedStream, CommittedStream, DefaultStream, Finalized, PendingStream, Prost, Refusal,
+    Stream, StreamKind, Summary, Typed, Writer, WriterOptions,
 };
+
+use crate::diagnostic::Remedy;
+#[doc(no_inline)]
+pub use crate::ingest::Encode;
 
 const GOOGLE_GRPC: &str = "https://bigquerystorage.googleapis.com";
 const GOOGLE_REST: &str = "https://bigquery.googleapis.com";
-const SCOPE: &str = "https://www.googleapis.com/auth/bigquery";
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
-const TOKEN_TIMEOUT: Duration = Duration::from_secs(30);
-const USER_AGENT: &str = concat!("bqschema/", env!("CARGO_PKG_VERSION"));
 
 /// Where a [`Client`] connects, as whom, and how long it keeps trying.
 ///
@@ -70,6 +65,8 @@ pub struct Config {
     pub first_retry_delay: Duration,
     /// How long to retry without any progress.
     pub retry_for: Duration,
+    /// How long to retry, if that is longer, while the Write API refuses a column that the table has.
+    pub wait_for_new_column: Duration,
     /// How long a silent connection is waited for.
     pub response_timeout: Duration,
 }
@@ -82,6 +79,7 @@ impl Default for Config {
             credentials: None,
             first_retry_delay: Duration::from_millis(50),
             retry_for: Duration::from_secs(120),
+            wait_for_new_column: Duration::from_secs(600),
             response_timeout: Duration::from_secs(300),
         }
     }
@@ -94,60 +92,58 @@ pub struct Client(Arc<Inner>);
 #[derive(Debug)]
 struct Inner {
     config: Config,
-    rest: Option<rest::Rest>,
-    storage: Option<storage::Storage>,
+    rest: Option<Rest>,
+    grpc: Option<Grpc>,
 }
 
 impl Client {
+    /// A client for these endpoints and credentials. It makes no call yet.
+    ///
     /// # Errors
     /// An endpoint is no URL, or there are no credentials.
     pub fn new(mut config: Config) -> Result<Self, Error> {
-        let parse = |text: &String| {
-            let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-            url.ok_or_else(|| {
-                Error::local(format!("the endpoint `{text}` must start with http:// or https://"))
-            })
-        };
-        let [grpc, rest] = [&config.grpc_endpoint, &config.rest_endpoint]
-            .map(|text| text.as_ref().map(parse).transpose());
-        let (mut grpc, mut rest) = (grpc?, rest?);
-        if grpc.iter().chain(&rest).any(|url| url.scheme() == "http") {
+        let mut grpc_url = config.grpc_endpoint.as_deref().map(parse_endpoint).transpose()?;
+        let mut rest_url = config.rest_endpoint.as_deref().map(parse_endpoint).transpose()?;
+        let is_plain_text = grpc_url.iter().chain(&rest_url).any(|url| url.scheme() == "http");
+        if is_plain_text {
             config.credentials = None;
         } else {
-            (grpc, rest) =
-                (grpc.or(Url::parse(GOOGLE_GRPC).ok()), rest.or(Url::parse(GOOGLE_REST).ok()));
-            let default = || {
-                credentials::Builder::default()
-                    .with_scopes([SCOPE])
-                    .build()
-                    .map_err(Error::credentials)
-            };
-            config.credentials = Some(config.credentials.map_or_else(default, Ok)?);
+            grpc_url.get_or_insert(parse_endpoint(GOOGLE_GRPC)?);
+            rest_url.get_or_insert(parse_endpoint(GOOGLE_REST)?);
+            if config.credentials.is_none() {
+                config.credentials = Some(transport::default_credentials()?);
+            }
         }
-        let rest = rest.map(|url| rest::Rest::new(url, &config)).transpose()?;
-        let storage = grpc.as_ref().map(storage::Storage::new).transpose()?;
-        Ok(Self(Arc::new(Inner { config, rest, storage })))
+        let rest = rest_url.map(|url| Rest::new(url, &config)).transpose()?;
+        let grpc = grpc_url.as_ref().map(Grpc::new).transpose()?;
+        Ok(Self(Arc::new(Inner { config, rest, grpc })))
     }
 
-    /// The library caches the token and renews it in time, so this is asked for on every call.
-    async fn authorization(&self) -> Result<HeaderMap, retry::Failure> {
-        let Some(credentials) = &self.0.config.credentials else { return Ok(HeaderMap::new()) };
-        let passing = |error| retry::Failure::new(retry::Retry::NoToken, error);
-        let fetched =
-            tokio::time::timeout(TOKEN_TIMEOUT, credentials.headers(Default::default())).await;
-        match fetched.map_err(|_| passing(Error::credentials("no token came in time")))? {
-            Ok(CacheableResource::New { data, .. }) => Ok(data),
-            Ok(CacheableResource::NotModified) => {
-                Err(Error::credentials("they gave no token").into())
-            }
-            Err(error) if error.is_transient() => Err(passing(Error::credentials(error))),
-            Err(error) => Err(Error::credentials(error).into()),
-        }
+    fn config(&self) -> &Config {
+        &self.0.config
+    }
+
+    fn has_rest(&self) -> bool {
+        self.0.rest.is_some()
+    }
+
+    fn rest(&self) -> Result<&Rest, Error> {
+        self.0.rest.as_ref().ok_or_else(|| missing_endpoint("REST", Remedy::SetRestEndpoint))
+    }
+
+    fn grpc(&self) -> Result<&Grpc, Error> {
+        self.0.grpc.as_ref().ok_or_else(|| missing_endpoint("gRPC", Remedy::SetGrpcEndpoint))
     }
 }
 
-fn missing_endpoint(which: &str) -> Error {
-    Error::local(format!(
-        "this needs --{which}-endpoint too: beside an http:// endpoint, Google's own is never used"
-    ))
+fn parse_endpoint(text: &str) -> Result<Url, Error> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or_else(|| {
+        Error::local(format!("the endpoint `{text}` must start with http:// or https://"))
+    })
+}
+
+fn missing_endpoint(api: &str, remedy: Remedy) -> Error {
+    let reason = "beside an http:// endpoint, Google's own is never used";
+    Error::local(format!("this needs a {api} endpoint too: {reason}")).with_remedy(remedy)
 }

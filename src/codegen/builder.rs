@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Output, prost, typed_rows};
 use crate::Wire;
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::project::{Project, RustOptions, Settings};
-use crate::schema::{Diagnostic, Diagnostics};
 
 /// Generates Rust from a build script, under `OUT_DIR`.
 ///
@@ -128,7 +128,8 @@ impl Builder {
     /// Every problem in the input. Returned from `main`, they print as they do on the command line.
     pub fn generate(self) -> Result<(), Diagnostics> {
         let out_dir = std::env::var_os("OUT_DIR").ok_or_else(|| {
-            Diagnostic::failure("OUT_DIR is not set").help("call the Builder from a build script")
+            Diagnostic::failure("OUT_DIR is not set")
+                .with_help("call the Builder from a build script")
         })?;
         let mut watched: BTreeSet<_> = self.inputs.iter().chain(&self.includes).cloned().collect();
         let output = self.output(&Path::new(&out_dir).join(&self.folder), &mut watched)?;
@@ -138,7 +139,7 @@ impl Builder {
         for path in watched.iter().filter(|_| self.emits_rerun) {
             println!(
                 "cargo::rerun-if-changed={}",
-                crate::schema::printable(&path.to_string_lossy())
+                crate::diagnostic::printable(&path.to_string_lossy())
             );
         }
         Ok(())

@@ -4,7 +4,8 @@
 
 use std::borrow::Cow;
 
-use crate::schema::{Column, Precision, Type, printable};
+use crate::diagnostic::printable;
+use crate::schema::{Column, Precision, Type};
 
 const WIDTH: usize = 92;
 
@@ -22,7 +23,7 @@ pub(super) fn plain(text: &str, mut emit: impl FnMut(&str)) {
 
 /// For rustdoc, which would otherwise run code blocks as tests and resolve brackets as links.
 pub(super) fn markdown(text: &str, mut emit: impl FnMut(&str)) {
-    plain(text, |line| emit(&crate::schema::escape_markdown(line)));
+    plain(text, |line| emit(&escape_markdown(line)));
 }
 
 fn for_each_line(text: &str, mut emit: impl FnMut(&str)) {
@@ -53,4 +54,29 @@ pub(super) fn limits(column: &Column) -> impl Iterator<Item = String> {
         _ => None,
     };
     size.into_iter().chain(column.default.as_ref().map(|sql| format!("Defaults to {sql}.")))
+}
+
+/// Escapes one line, so that Markdown shows it as it is written.
+fn escape_markdown(line: &str) -> Cow<'_, str> {
+    let bytes = line.as_bytes();
+    let start = line.len() - line.trim_start().len();
+    let after_number =
+        start + bytes[start..].iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let is_letter = |index: usize| bytes.get(index).is_some_and(u8::is_ascii_alphanumeric);
+    let is_markup = |index: usize| match bytes[index] {
+        b'\\' | b'`' | b'*' | b'[' | b']' | b'<' | b'>' | b'~' | b'|' => true,
+        b'_' => !(is_letter(index.wrapping_sub(1)) && is_letter(index + 1)),
+        b'&' => {
+            bytes.get(index + 1).is_some_and(|next| next.is_ascii_alphabetic() || *next == b'#')
+        }
+        b'#' | b'-' | b'+' | b'=' => index == start,
+        b'.' | b')' => index == after_number && index > start && !is_letter(index + 1),
+        _ => false,
+    };
+    let (mut escaped, mut copied) = (String::new(), 0);
+    for index in (0..bytes.len()).filter(|&index| is_markup(index)) {
+        escaped.extend([&line[copied..index], "\\"]);
+        copied = index;
+    }
+    if escaped.is_empty() { line.into() } else { (escaped + &line[copied..]).into() }
 }

@@ -6,6 +6,7 @@
 mod builder;
 mod comment;
 mod module_tree;
+mod outline;
 mod output;
 mod prost;
 mod proto;
@@ -13,6 +14,7 @@ mod rust;
 mod template;
 
 pub use builder::Builder;
+pub use outline::{outline, show};
 pub use output::{Output, Plan, Update};
 pub use prost::prost_messages;
 pub use proto::proto_files;

@@ -6,6 +6,7 @@ use std::path::Path;
 use minijinja::Value;
 
 use super::Output;
+use super::rust::names::raw;
 use super::template::{self, list, view};
 use crate::layout::names;
 use crate::project::header::Header;
@@ -49,15 +50,13 @@ impl ModuleTree {
     /// Declares a table's module, whose file has the same `path`, and exports its root type beside it.
     pub fn declare(&mut self, path: &[String], root: &str) {
         if let Some((module, folders)) = path.split_last() {
-            self.module(folders)
-                .tables
-                .push(view! { module: names::raw(module.clone()), root: root });
+            self.module(folders).tables.push(view! { module: raw(module.clone()), root: root });
         }
     }
 
     /// Lists a type in `DESCRIPTORS`.
     pub fn add_root(&mut self, path: &[String], name: &str) {
-        let modules: String = path.iter().map(|module| names::raw(module.clone()) + "::").collect();
+        let modules: String = path.iter().map(|module| raw(module.clone()) + "::").collect();
         self.roots.push((modules, name.to_owned()));
     }
 
@@ -91,7 +90,7 @@ impl Module {
         let children =
             self.children.into_iter().map(|(name, child)| child.view(Some(name), depth + 1));
         view! {
-            folder: list(name.map(|name| view! { name: names::raw(name), indent: "    ".repeat(depth - 1) })),
+            folder: list(name.map(|name| view! { name: raw(name), indent: "    ".repeat(depth - 1) })),
             indent: "    ".repeat(depth),
             includes: self.includes,
             tables: self.tables,

@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::atomic::{Replacement, StagedFile};
+use crate::diagnostic::{Diagnostic, Diagnostics, printable};
 use crate::project::header::Header;
 use crate::project::{ANNOTATIONS_PROTO, files};
-use crate::schema::{Diagnostic, Diagnostics};
 
 /// The files that an emitter made.
 #[derive(Debug)]
@@ -122,13 +123,13 @@ impl Output {
 }
 
 fn compare<'o>(path: &Path, new: &'o str) -> Result<Option<Update<'o>>, Diagnostic> {
-    let bytes = match fs::read(path) {
+    let bytes = match files::read_ordinary(path) {
         Ok(bytes) if bytes == new.as_bytes() => return Ok(None),
         Ok(bytes) => bytes,
         Err(error) if error.kind() == io::ErrorKind::NotFound => {
             return Ok(Some(Update { path: files::shown(path), old: None, new }));
         }
-        Err(error) => return Err(Diagnostic::io("read", &files::shown(path), &error)),
+        Err(error) => return Err(Diagnostic::io("read", &files::shown(path), error)),
     };
     // A checkout on Windows may have turned the line ends into CRLF, which is no change.
     let old = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
@@ -136,7 +137,7 @@ fn compare<'o>(path: &Path, new: &'o str) -> Result<Option<Update<'o>>, Diagnost
     if !is_ours {
         let message =
             format!("`{}` is in the way, and bqschema did not generate it", path.display());
-        return Err(Diagnostic::error(message).help(
+        return Err(Diagnostic::error(message).with_help(
             "move it or write somewhere else; \
              if it has only lost its first line, restore it from git",
         ));
@@ -150,13 +151,12 @@ impl Plan<'_> {
     /// # Errors
     /// A folder or file cannot be written.
     pub fn write(&self) -> Result<(), Diagnostics> {
-        let failed = |update: &Update<'_>, error| Diagnostic::io("write", &update.path, &error);
+        let failed = |update: &Update<'_>, error| Diagnostic::io("write", &update.path, error);
         let stage = |update| Update::stage(update).map_err(|error| failed(update, error));
-        let staged: Result<Vec<_>, _> =
-            files::map(&self.updates, self.output.is_large, stage).into_iter().collect();
-        for (update, file) in self.updates.iter().zip(staged?) {
-            file.persist(update.target()).map_err(|error| failed(update, error.error))?;
-        }
+        let staged = files::map(&self.updates, self.output.is_large, stage);
+        let staged: Vec<_> = staged.into_iter().collect::<Result<_, _>>()?;
+        Replacement::publish_all(&staged)
+            .map_err(|(index, error)| failed(&self.updates[index], error))?;
         Ok(())
     }
 
@@ -166,7 +166,7 @@ impl Plan<'_> {
     /// A file cannot be deleted.
     pub fn prune(&self) -> Result<(), Diagnostics> {
         for path in &self.stale {
-            fs::remove_file(path).map_err(|error| Diagnostic::io("remove", path, &error))?;
+            fs::remove_file(path).map_err(|error| Diagnostic::io("remove", path, error))?;
             let path = files::absolute(path)?;
             let mut parents = path
                 .ancestors()
@@ -181,24 +181,16 @@ impl Plan<'_> {
 impl Update<'_> {
     /// The change as a unified diff.
     pub fn diff(&self) -> String {
-        let name = self.path.to_string_lossy();
+        let name = printable(&self.path.to_string_lossy()).into_owned();
         let diff = similar::TextDiff::configure()
             .timeout(Duration::from_secs(1))
             .diff_lines(self.old.as_deref().unwrap_or_default(), self.new);
         diff.unified_diff().header(&name, &name).to_string()
     }
 
-    fn stage(&self) -> io::Result<tempfile::TempPath> {
-        let mut file = crate::atomic::temporary_beside(&self.target())?;
+    fn stage(&self) -> io::Result<Replacement> {
+        let mut file = StagedFile::create(&self.path)?;
         file.write_all(self.new.as_bytes())?;
-        Ok(file.into_temp_path())
-    }
-
-    /// Writing goes through a link, rather than replacing it.
-    fn target(&self) -> PathBuf {
-        self.old
-            .as_ref()
-            .and_then(|_| dunce::canonicalize(&self.path).ok())
-            .unwrap_or_else(|| self.path.clone())
+        Ok(file.close())
     }
 }

@@ -8,12 +8,13 @@ use prost_types::field_descriptor_proto::Label;
 use super::template::{self, list, view};
 use super::{Output, comment};
 use crate::Wire;
+use crate::diagnostic::printable;
 use crate::layout::descriptor::COLUMN_NAME_OPTION;
 use crate::layout::{Field, Message};
 use crate::project::header::Header;
 use crate::project::record::RECORD_NOTICE;
 use crate::project::{ANNOTATIONS_PROTO, Entry, Project, files};
-use crate::schema::{Mode, Type, printable};
+use crate::schema::{Mode, Type};
 
 /// One `.proto` file for each table, in the folder that its field numbers were read from.
 pub fn proto_files(project: &Project) -> Output {
@@ -41,13 +42,13 @@ pub(super) fn annotations_file() -> String {
 /// The text, and whether it imports the annotations.
 pub(super) fn table_file(entry: &Entry) -> (String, bool) {
     let layout = entry.layout();
-    let needs_annotations = layout.root.has_flexible_names();
+    let needs_annotations = layout.root().has_flexible_names();
     let description = entry.table().properties().description.as_deref();
     let text = template::TABLE_PROTO.render(view! {
         header: Header::line(Some(entry.source()), &entry.home().records.path_of(entry.name())),
         notice: RECORD_NOTICE,
         imports: list(needs_annotations.then_some(ANNOTATIONS_PROTO)),
-        messages: list([message(&layout.root, description, layout.format.wire, 0)]),
+        messages: list([message(layout.root(), description, layout.format().wire, 0)]),
     });
     (text, needs_annotations)
 }
@@ -106,7 +107,7 @@ fn options(field: &Field<'_>) -> String {
         field.is_packed().then(|| "packed = true".to_owned()),
         field.needs_json_name.then(|| format!("json_name = \"{}\"", field.name)),
         field
-            .column_name()
+            .column_name_option()
             .map(|name| format!("(.{COLUMN_NAME_OPTION}) = \"{}\"", string_literal(name))),
     ];
     let options: Vec<_> = options.into_iter().flatten().collect();

@@ -3,7 +3,6 @@
 //! It is declared here because `prost_types` has no room for the `column_name` option.
 
 use prost_types::EnumDescriptorProto;
-use prost_types::field_descriptor_proto::Type as ProtoType;
 
 use super::Message;
 
@@ -58,10 +57,6 @@ impl FieldOptions {
     }
 }
 
-pub(crate) fn is_packable(kind: ProtoType) -> bool {
-    !matches!(kind, ProtoType::String | ProtoType::Bytes | ProtoType::Message | ProtoType::Group)
-}
-
 /// Each type is nested in its parent and named relatively, so the root stands alone.
 pub(super) fn describe(message: &Message<'_>) -> Descriptor {
     let fields = message.fields.iter().map(|field| FieldDescriptor {
@@ -71,7 +66,7 @@ pub(super) fn describe(message: &Message<'_>) -> Descriptor {
         r#type: field.proto_type.into(),
         type_name: field.message.as_ref().map(|nested| nested.name.clone()),
         default_value: None,
-        options: FieldOptions::new(field.is_packed(), field.column_name()),
+        options: FieldOptions::new(field.is_packed(), field.column_name_option()),
         json_name: field.needs_json_name.then(|| field.name.to_string()),
     });
     Descriptor {
@@ -79,5 +74,45 @@ pub(super) fn describe(message: &Message<'_>) -> Descriptor {
         field: fields.collect(),
         nested_type: message.nested().map(describe).collect(),
         enum_type: Vec::new(),
+    }
+}
+
+#[cfg(feature = "client")]
+impl Descriptor {
+    /// The top-level field that fills a column.
+    pub fn field_of(&self, column: &str) -> Option<&FieldDescriptor> {
+        self.field.iter().find(|field| field.column_name().eq_ignore_ascii_case(column))
+    }
+
+    /// Whether each field, at any depth, has a column among these.
+    pub fn fits(&self, columns: &[crate::schema::Column]) -> bool {
+        self.fits_within(self, columns)
+    }
+
+    /// A field's type is nested in its own message, or in the `root`.
+    fn fits_within(&self, root: &Self, columns: &[crate::schema::Column]) -> bool {
+        use crate::schema::{Type, fold_case};
+        let by_name: std::collections::HashMap<_, _> =
+            columns.iter().map(|column| (fold_case(&column.name), column)).collect();
+        self.field.iter().all(|field| {
+            let name = field.column_name();
+            let Some(column) = by_name.get(&fold_case(name)) else {
+                return super::is_cdc_column(name);
+            };
+            let type_name = field.type_name.as_deref().and_then(|name| name.rsplit('.').next());
+            let mut types = self.nested_type.iter().chain(&root.nested_type);
+            match (&column.kind, types.find(|nested| Some(nested.name.as_str()) == type_name)) {
+                (Type::Record(children), Some(nested)) => nested.fits_within(root, children),
+                _ => true,
+            }
+        })
+    }
+}
+
+#[cfg(feature = "client")]
+impl FieldDescriptor {
+    fn column_name(&self) -> &str {
+        let option = self.options.as_ref().and_then(|options| options.column_name.as_deref());
+        option.unwrap_or(&self.name)
     }
 }

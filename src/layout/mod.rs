@@ -10,24 +10,26 @@
 //! let table = Table::parse("users.json", r#"[{"name": "e-mail", "type": "STRING"}]"#)?;
 //! let descriptor: Vec<u8> = Layout::new(&table, Format::default()).descriptor();
 //! assert!(descriptor.windows(6).any(|bytes| bytes == b"e-mail"));
-//! # Ok::<(), bqschema::schema::Diagnostics>(())
+//! # Ok::<(), bqschema::diagnostic::Diagnostics>(())
 //! ```
 
 pub(crate) mod descriptor;
+mod field;
 mod message;
 pub(crate) mod names;
 mod numbers;
-mod rust;
 
-pub(crate) use message::{Field, Message};
+pub(crate) use field::is_cdc_column;
+pub use field::{CHANGE_SEQUENCE_COLUMN, CHANGE_TYPE_COLUMN, Cardinality, Field, ValueType};
+pub use message::Message;
 pub(crate) use numbers::{Numbered, Numbers};
-pub(crate) use rust::Count;
 
 use crate::Wire;
 use crate::schema::Table;
 
 /// The choices that shape a table's rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Format {
     /// How times and decimals travel.
     pub wire: Wire,
@@ -38,9 +40,9 @@ pub struct Format {
 /// A table laid out as a protobuf message.
 #[derive(Debug)]
 pub struct Layout<'t> {
-    pub(crate) table: &'t Table,
-    pub(crate) format: Format,
-    pub(crate) root: Message<'t>,
+    table: &'t Table,
+    format: Format,
+    root: Message<'t>,
 }
 
 impl<'t> Layout<'t> {
@@ -49,6 +51,12 @@ impl<'t> Layout<'t> {
     /// For the names and numbers that a project has recorded, use `project::Entry::layout`.
     pub fn new(table: &'t Table, format: Format) -> Self {
         Self::recorded(table, format, "Row".to_owned(), &Numbers::default())
+    }
+
+    /// Has a field for every column, also for those that can be read but not written.
+    #[cfg(feature = "client")]
+    pub(crate) fn for_reading(table: &'t Table) -> Self {
+        Self { table, format: Format::default(), root: Message::of_all_columns(table) }
     }
 
     pub(crate) fn recorded(
@@ -68,6 +76,16 @@ impl<'t> Layout<'t> {
     /// The choices that shaped it.
     pub fn format(&self) -> Format {
         self.format
+    }
+
+    /// The message of a whole row.
+    pub fn root(&self) -> &Message<'t> {
+        &self.root
+    }
+
+    /// A field for each column that can be written, and then those of change data capture.
+    pub fn fields(&self) -> &[Field<'t>] {
+        &self.root.fields
     }
 
     /// The serialised, self-contained `DescriptorProto` that a writer sends ahead of its rows.

@@ -1,4 +1,4 @@
-//! Chooses protobuf and Rust names. Each list returned from here is legal and free of clashes.
+//! Turns the names of columns into identifiers. Each list returned from here is legal and free of clashes.
 //!
 //! A name depends on spellings alone, never on order: of several columns that want one name, the
 //! one already spelled that way keeps it, and each other adds digits hashed from its own spelling.
@@ -10,15 +10,6 @@ use std::hash::Hasher;
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
 use crate::schema::is_classic_name;
-
-/// Keywords that can be raw identifiers, sorted.
-const RAW_KEYWORDS: [&str; 48] = [
-    "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "do", "dyn",
-    "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let",
-    "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return",
-    "static", "struct", "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use",
-    "virtual", "where", "while", "yield",
-];
 
 /// The name of each field in a `.proto` file: the column's own, wherever protobuf allows it.
 pub(crate) fn proto_fields<'a>(columns: &[&'a str]) -> Vec<Cow<'a, str>> {
@@ -78,31 +69,14 @@ pub(crate) fn record_types<'a>(
     unique(columns, |name| camel(name, "Record"), |name| taken.contains(name), "record")
 }
 
-/// The name of each field in a typed row, ready to be written as Rust.
-pub(crate) fn rust_fields(columns: &[&str]) -> Vec<String> {
+/// A `snake_case` identifier for each column. One that is `reserved` gets an underscore after it.
+pub(crate) fn snake_identifiers(columns: &[&str], reserved: &[&str]) -> Vec<String> {
     let convert = |name: &str| {
         let is_native = is_snake(name) && name != "_" && !name.trim_matches('_').contains("__");
         let name = if is_native { name.to_owned() } else { snake(name) };
-        if matches!(name.as_str(), "self" | "super" | "crate") { name + "_" } else { name }
+        if reserved.contains(&name.as_str()) { name + "_" } else { name }
     };
-    unique(columns, convert, |_| false, "").into_iter().map(raw).collect()
-}
-
-/// The name of each module in one folder, not yet raw, so that it can name the file too.
-pub(crate) fn rust_modules(
-    names: &[&str],
-    is_taken: impl Fn(&str) -> bool,
-    suffix: &str,
-) -> Vec<String> {
-    let is_special =
-        |name: &str| matches!(name, "self" | "super" | "crate" | "mod" | "main" | "lib");
-    unique(names, snake, |name| is_special(name) || is_taken(name), suffix)
-}
-
-/// Makes a keyword usable as an identifier.
-pub(crate) fn raw(name: String) -> String {
-    let is_keyword = RAW_KEYWORDS.binary_search(&name.as_str()).is_ok();
-    if is_keyword { format!("r#{name}") } else { name }
+    unique(columns, convert, |_| false, "")
 }
 
 /// An identifier that `heck`, and so prost, would leave as it is.
@@ -236,14 +210,11 @@ mod tests {
             let namers: [Namer; 3] = [
                 |columns| proto_fields(columns).into_iter().map(Cow::into_owned).collect(),
                 |columns| record_types(columns, columns.iter().copied()),
-                rust_fields,
+                |columns| snake_identifiers(columns, &["self"]),
             ];
             for namer in namers {
                 let names = namer(&forward);
-                assert!(
-                    names.iter().all(|name| is_classic_name(name.trim_start_matches("r#"))),
-                    "{names:?}"
-                );
+                assert!(names.iter().all(|name| is_classic_name(name)), "{names:?}");
                 assert_eq!(names.iter().collect::<HashSet<_>>().len(), names.len(), "{names:?}");
                 assert!(names.iter().eq(namer(&backward).iter().rev()), "{forward:?}");
             }
@@ -255,9 +226,9 @@ mod tests {
 
     #[test]
     fn the_native_spelling_keeps_its_name() {
-        assert!(RAW_KEYWORDS.is_sorted());
-        let fields = rust_fields(&["userId", "user_id", "_note", "type", "self", "Café", "2nd"]);
-        assert_eq!(fields, ["user_id_8791", "user_id", "_note", "r#type", "self_", "cafe", "_2nd"]);
+        let fields =
+            snake_identifiers(&["userId", "user_id", "_note", "self", "Café", "2nd"], &["self"]);
+        assert_eq!(fields, ["user_id_8791", "user_id", "_note", "self_", "cafe", "_2nd"]);
         let types = record_types(&["lineItem", "line_item", "Address"], ["Address"].into_iter());
         assert_eq!(types, ["LineItem4096", "LineItem", "AddressRecord"]);
     }

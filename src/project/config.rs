@@ -10,8 +10,8 @@ use toml::Spanned;
 
 use super::{RustOptions, files};
 use crate::Wire;
+use crate::diagnostic::{Diagnostic, Source, closest};
 use crate::review::{Approval, RULES, Rule};
-use crate::schema::{Diagnostic, Source, closest};
 
 const FILE_NAME: &str = "bqschema.toml";
 
@@ -62,7 +62,7 @@ impl Config {
                 "settings for a table need `schemas`, where table names start",
             )
             .at(source.locate(table.span()))
-            .help("add a line such as `schemas = \"schemas\"` at the top"));
+            .with_help("add a line such as `schemas = \"schemas\"` at the top"));
         }
         for approval in &file.approve {
             check_approval(approval.get_ref())
@@ -111,11 +111,11 @@ fn check_approval(Approval { rule, reason, .. }: &Approval) -> Result<(), Diagno
             Some(meant) => format!("did you mean `{meant}`?"),
             None => "`bqschema diff` shows each change's rule".to_owned(),
         };
-        return Err(Diagnostic::error(format!("there is no rule `{rule}`")).help(help));
+        return Err(Diagnostic::error(format!("there is no rule `{rule}`")).with_help(help));
     }
     if reason.trim().is_empty() {
         return Err(
-            Diagnostic::error("an approval needs a reason").help("say why the change is safe")
+            Diagnostic::error("an approval needs a reason").with_help("say why the change is safe")
         );
     }
     Ok(())

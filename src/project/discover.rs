@@ -8,7 +8,7 @@ use super::config::{Config, Configs};
 use super::header::Header;
 use super::record::Records;
 use super::{Settings, files};
-use crate::schema::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Diagnostic, Diagnostics};
 
 const EXTENSIONS: [&str; 3] = ["json", "bq", "schema"];
 const PROTO_FOLDER: &str = "proto";
@@ -76,7 +76,7 @@ impl Discovery {
             let config = search.configs.nearest(&files::absolute(Path::new("."))?)?;
             let root = config.and_then(|config| config.root.clone()).ok_or_else(|| {
                 Diagnostic::failure("no schemas given")
-                    .help("name files or folders, or set `schemas` in bqschema.toml")
+                    .with_help("name files or folders, or set `schemas` in bqschema.toml")
             })?;
             paths.push(files::shown(&root));
         }
@@ -96,7 +96,7 @@ impl Discovery {
         if self.files.is_empty() {
             let place = paths.first().map_or(Path::new("schemas"), AsRef::as_ref);
             return Err(Diagnostic::failure(format!("no schema files in `{}`", place.display()))
-                .help("they end in .json, .bq or .schema, and are not hidden, git-ignored or excluded"));
+                .with_help("they end in .json, .bq or .schema, and are not hidden, git-ignored or excluded"));
         }
         Ok(())
     }
@@ -105,7 +105,7 @@ impl Discovery {
 impl Search {
     fn add(&mut self, input: &Path) -> Result<(), Diagnostic> {
         let is_folder =
-            input.metadata().map_err(|error| Diagnostic::io("read", input, &error))?.is_dir();
+            input.metadata().map_err(|error| Diagnostic::io("read", input, error))?.is_dir();
         let given = if is_folder { input } else { input.parent().unwrap_or(input) };
         let folder = files::absolute(given)?;
         let paths = if is_folder {

@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use ignore::WalkBuilder;
 use rayon::prelude::*;
 
-use crate::schema::Diagnostic;
+use crate::diagnostic::Diagnostic;
 
 /// Below this much input, starting threads costs more than it saves.
 const LARGE_BYTES: u64 = 200_000;
@@ -34,7 +34,7 @@ pub(crate) fn map<'a, T: Sync, U: Send>(
 /// The canonical form of a path whose last parts need not exist yet.
 pub(crate) fn absolute(path: &Path) -> Result<PathBuf, Diagnostic> {
     let whole = std::path::absolute(Path::new(".").join(path))
-        .map_err(|error| Diagnostic::io("find", path, &error))?;
+        .map_err(|error| Diagnostic::io("find", path, error))?;
     let resolved = whole.ancestors().find_map(|known| {
         Some(join(&dunce::canonicalize(known).ok()?, whole.strip_prefix(known).ok()?))
     });
@@ -59,6 +59,14 @@ pub(crate) fn shown(path: &Path) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     let below = path.strip_prefix(here).ok().filter(|below| !below.as_os_str().is_empty());
     below.unwrap_or(path).to_owned()
+}
+
+/// Reads a file that nobody named outright, and so refuses a FIFO rather than wait for its writer.
+pub(crate) fn read_ordinary(path: &Path) -> std::io::Result<Vec<u8>> {
+    match path.metadata()?.is_file() {
+        true => std::fs::read(path),
+        false => Err(std::io::Error::other("it is no ordinary file")),
+    }
 }
 
 /// The same on every platform.
@@ -86,7 +94,8 @@ pub(crate) fn below(
     let mut files = Vec::new();
     for item in walk.build() {
         match item {
-            Ok(item) if item.file_type().is_some_and(|kind| kind.is_dir()) => {}
+            // Opening a FIFO would wait for a writer, and git holds none, so it is no one's file.
+            Ok(item) if !item.file_type().is_some_and(|kind| kind.is_file()) => {}
             Ok(item) => files.extend(is_wanted(item.path()).then(|| item.into_path())),
             // A dangling link matters only if it stands for a file that is wanted.
             Err(ignore::Error::WithPath { path, .. }) if !is_wanted(&path) && !path.exists() => {}

@@ -5,14 +5,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use tempfile::TempDir;
-
 use super::files;
-use crate::schema::Diagnostic;
+use crate::atomic::Temporary;
+use crate::diagnostic::Diagnostic;
 
 /// Some paths of a revision, checked out aside. The work tree and the index are not touched.
 pub(super) struct Checkout {
-    _folder: TempDir,
+    _folder: Temporary,
     /// Where those of the paths are that the revision has.
     pub paths: Vec<PathBuf>,
 }
@@ -29,7 +28,7 @@ impl Git {
             .args(arguments)
             .current_dir(&self.folder)
             .envs(self.index.iter().map(|path| ("GIT_INDEX_FILE", path)));
-        let cannot_run = |error| Diagnostic::io("run", Path::new("git"), &error);
+        let cannot_run = |error| Diagnostic::io("run", Path::new("git"), error);
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -71,7 +70,7 @@ impl Checkout {
             .line(&["rev-parse", "--verify", "--end-of-options", &format!("{revision}^{{commit}}")])
             .map_err(|_| {
                 Diagnostic::failure(format!("git knows no commit `{revision}`"))
-                    .help("in CI, fetch it first: a shallow checkout has only one commit")
+                    .with_help("in CI, fetch it first: a shallow checkout has only one commit")
             })?;
         let inside = |path: &PathBuf| match path.strip_prefix(&git.folder) {
             Ok(relative) => Ok(relative.to_owned()),
@@ -81,9 +80,8 @@ impl Checkout {
         };
         let relatives = paths.iter().map(inside).collect::<Result<Vec<_>, _>>()?;
 
-        let unwritable = |error| Diagnostic::io("write in", &std::env::temp_dir(), &error);
-        let folder =
-            tempfile::Builder::new().prefix("bqschema-baseline-").tempdir().map_err(unwritable)?;
+        let unwritable = |error| Diagnostic::io("write in", &std::env::temp_dir(), error);
+        let folder = Temporary::folder("bqschema-baseline-").map_err(unwritable)?;
         // With a `.git` of its own, the copy is searched by the same rules as the original.
         std::fs::create_dir(folder.path().join(".git")).map_err(unwritable)?;
         let aside =
@@ -141,7 +139,7 @@ fn refuse_moved(top: &Path, baseline: &[PathBuf], current: &[&PathBuf]) -> Resul
             "`{}` in the baseline seems to have moved",
             old.display()
         ))
-        .help(
+        .with_help(
             "check the baseline out with `git worktree add`, \
              and give both folders: `bqschema diff OLD NEW`",
         )),

@@ -8,8 +8,8 @@ use std::path::Path;
 use super::discover::Found;
 use super::files;
 use super::record::Record;
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::layout::{Numbers, names};
-use crate::schema::{Diagnostic, Diagnostics};
 
 /// The file that declares the `column_name` option, under the path that Google gives it.
 pub(crate) const ANNOTATIONS_PROTO: &str = "google/cloud/bigquery/storage/v1/annotations.proto";
@@ -94,7 +94,8 @@ pub(super) fn assign(
                     found.name
                 );
                 warnings.push(
-                    Diagnostic::warning(message).help("if one is a copy of the other, remove it"),
+                    Diagnostic::warning(message)
+                        .with_help("if one is a copy of the other, remove it"),
                 );
                 None
             }

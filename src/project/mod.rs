@@ -6,7 +6,7 @@
 //! let project = Project::load(&["misc/schemas"], &Settings::default())?;
 //! let students = project.entry("students").unwrap();
 //! assert!(!students.layout().descriptor().is_empty());
-//! # Ok::<(), bqschema::schema::Diagnostics>(())
+//! # Ok::<(), bqschema::diagnostic::Diagnostics>(())
 //! ```
 
 mod config;
@@ -24,14 +24,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::Wire;
+use crate::diagnostic::{Diagnostic, Diagnostics, closest};
 use crate::layout::{Format, Layout};
-use crate::schema::{Diagnostic, Diagnostics, Table, closest};
+use crate::schema::Table;
 use config::Config;
 use discover::{Discovery, Found, Home, Purpose};
 use identity::Identity;
 
 pub(crate) use identity::ANNOTATIONS_PROTO;
-pub use reviewing::show;
 pub use rust_options::{Derive, RustOptions};
 
 /// Choices that take precedence over `bqschema.toml`.
@@ -127,7 +127,7 @@ impl Project {
     pub fn outdated_records(&self) -> Diagnostics {
         let check = |entry: &Entry| {
             let is_outdated =
-                entry.identity.numbers.is_some() && !entry.layout().root.matches_record();
+                entry.identity.numbers.is_some() && !entry.layout().root().matches_record();
             is_outdated.then(|| {
                 let (record, schema) = (entry.proto_path(), entry.table.path());
                 Diagnostic::warning(format!(
@@ -135,7 +135,7 @@ impl Project {
                     record.display(),
                     schema.display()
                 ))
-                .help(
+                .with_help(
                     "run `bqschema gen-proto` and commit the result, to fix the new field numbers",
                 )
             })
@@ -223,6 +223,6 @@ fn check_table_sections(
             }
         };
         let error = Diagnostic::error(format!("there is no table `{key}`"));
-        problems.push(error.at(config.source.locate(key.span())).help(help));
+        problems.push(error.at(config.source.locate(key.span())).with_help(help));
     }
 }

@@ -9,9 +9,10 @@ use prost_types::{DescriptorProto, FieldDescriptorProto};
 
 use super::files;
 use super::header::Header;
+use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::layout::descriptor::COLUMN_NAME_OPTION;
 use crate::layout::{Numbered, Numbers};
-use crate::schema::{Diagnostic, Diagnostics, Source, fold_case};
+use crate::schema::fold_case;
 
 /// The numbers by which `descriptor.proto` addresses the parts of a file.
 pub(crate) mod part {
@@ -56,7 +57,7 @@ impl Records {
         if source.is_none() && (text.text.trim().is_empty() || text.text.contains(RECORD_NOTICE)) {
             return Err(Diagnostic::error("the file has lost its first line")
                 .at(text.locate(0..0))
-                .help(RESTORE));
+                .with_help(RESTORE));
         }
         Ok(source.map(|source| (source, text)))
     }
@@ -101,14 +102,14 @@ impl Record {
             let is_conflict = source.text.lines().any(|line| line.starts_with("<<<<<<<"));
             let merge =
                 "resolve the merge conflict: keep both sides' lines, then run `bqschema gen-proto`";
-            from_protox(&error, Some(source)).help(if is_conflict { merge } else { RESTORE })
+            from_protox(&error, Some(source)).with_help(if is_conflict { merge } else { RESTORE })
         })?;
         let [root] = &file.message_type[..] else {
             let error = Diagnostic::error(format!(
                 "expected one message, found {}",
                 file.message_type.len()
             ));
-            return Err(error.at(source.locate(source.line_span(0))).help(RESTORE).into());
+            return Err(error.at(source.locate(source.line_span(0))).with_help(RESTORE).into());
         };
         // Declarations have paths of even length; the others are their names, types and numbers.
         let places = file.source_code_info.iter().flat_map(|info| &info.location);
@@ -208,7 +209,7 @@ impl Reader<'_> {
 
     fn report(&mut self, path: &[i32], message: String, help: &str) {
         let place = line_of(self.places.get(path).copied(), self.source);
-        self.problems.push(Diagnostic::error(message).at(place).help(help));
+        self.problems.push(Diagnostic::error(message).at(place).with_help(help));
     }
 }
 
@@ -220,7 +221,7 @@ fn column_of(field: &FieldDescriptorProto) -> std::borrow::Cow<'_, str> {
 }
 
 /// The first line of a declaration in a `.proto` file.
-pub(crate) fn line_of(place: Option<&Location>, source: &Source) -> crate::schema::Location {
+pub(crate) fn line_of(place: Option<&Location>, source: &Source) -> crate::diagnostic::Location {
     let line = place.and_then(|place| place.span.first()).map_or(0, |&line| line as usize);
     source.locate(source.line_span(line))
 }
@@ -243,7 +244,7 @@ pub(crate) fn from_protox(error: &dyn miette::Diagnostic, source: Option<&Source
         };
     }
     match error.help() {
-        Some(help) => diagnostic.help(help.to_string()),
+        Some(help) => diagnostic.with_help(help.to_string()),
         None => diagnostic,
     }
 }

@@ -8,8 +8,8 @@ use super::config::Config;
 use super::discover::{Discovery, Purpose};
 use super::git::Checkout;
 use super::{Entry, Project, Settings};
-use crate::review::{Review, Subject, outline};
-use crate::schema::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::review::{Review, Subject};
 
 impl Project {
     /// Like [`Project::load`], but reads no `.proto` file: for work that needs no field numbers.
@@ -101,11 +101,9 @@ impl Project {
                 );
                 let warning =
                     Diagnostic::warning(message).at(config.source.locate(approval.span()));
-                warnings.push(
-                    warning.help(
-                        "remove it if its change has been deployed; otherwise check its column",
-                    ),
-                );
+                warnings.push(warning.with_help(
+                    "remove it if its change has been deployed; otherwise check its column",
+                ));
             }
         }
         warnings
@@ -132,33 +130,10 @@ impl Project {
         );
         fresh
     }
-
-    /// The [`outline`] of each table.
-    pub fn outline(&self) -> String {
-        self.entries
-            .iter()
-            .map(|entry| outline(entry.name(), &entry.layout()))
-            .collect::<Vec<_>>()
-            .join("\n")
-    }
 }
 
 impl Entry {
     fn subject(&self) -> Subject<'_> {
         Subject { name: self.name(), id: self.id(), table: &self.table }
     }
-}
-
-/// The outline of the tables at or below `schemas`: the text for a snapshot test.
-///
-/// ```
-/// let outline = bqschema::show("misc/schemas/students.json")?;
-/// assert!(outline.contains("born_on: DATE NULLABLE | proto 5 int32 | rust born_on: Option<Date>"));
-/// # Ok::<(), bqschema::schema::Diagnostics>(())
-/// ```
-///
-/// # Errors
-/// As [`Project::load`].
-pub fn show(schemas: impl AsRef<Path>) -> Result<String, Diagnostics> {
-    Ok(Project::load(&[schemas], &Settings::default())?.outline())
 }

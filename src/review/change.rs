@@ -1,7 +1,8 @@
 //! One finding of a review.
 
 use super::{Apply, Rule};
-use crate::schema::{Column, Location, Table};
+use crate::diagnostic::Location;
+use crate::schema::{Column, Table};
 
 /// A table on one side of a review.
 #[derive(Clone, Copy, Debug)]

@@ -71,7 +71,10 @@ impl<'a> Walk<'a, '_> {
         }
 
         let [old_fields, new_fields] = [old, new].map(|side| {
-            names::rust_fields(&side.iter().map(|own| own.name.as_str()).collect::<Vec<_>>())
+            names::snake_identifiers(
+                &side.iter().map(|column| column.name.as_str()).collect::<Vec<_>>(),
+                &[],
+            )
         });
         let is_renamed = |(index, partner): (usize, &Option<usize>)| {
             partner.is_some_and(|was| old_fields[was] != new_fields[index])

@@ -11,12 +11,11 @@
 //! let review = Review::new(&[Subject::new("users", &old)], &[Subject::new("users", &new)]);
 //! assert_eq!(review.changes()[0].rule.apply, Apply::Rewrite);
 //! assert!(!review.passes());
-//! # Ok::<(), bqschema::schema::Diagnostics>(())
+//! # Ok::<(), bqschema::diagnostic::Diagnostics>(())
 //! ```
 
 mod change;
 mod columns;
-mod outline;
 mod report;
 pub(crate) mod rules;
 mod tables;
@@ -24,7 +23,6 @@ mod tables;
 use std::collections::HashMap;
 
 pub use change::{Change, Subject};
-pub use outline::outline;
 pub use report::ReportFormat;
 pub use rules::{Apply, Deploy, RULES, Rule};
 

@@ -18,6 +18,10 @@ pub struct Batch<R> {
     row_type: PhantomData<fn(R)>,
 }
 
+/// The row type of a [`Batch`] whose table is known only at run time.
+#[derive(Clone, Copy, Debug)]
+pub enum Dynamic {}
+
 impl<R: Row> Batch<R> {
     /// Encodes a row. Once the buffer has grown, this allocates nothing.
     ///
@@ -58,12 +62,18 @@ impl<R> Batch<R> {
 
     /// Each row's serialised message, for another client's `serialized_rows`.
     pub fn rows(&self) -> Rows<'_> {
-        Rows { rest: self.as_proto_rows(), count: self.rows }
+        Rows::new(self.as_proto_rows(), self.rows)
     }
 
-    /// All the rows as one serialised `ProtoRows`. Its length is what they add to a request.
+    /// All the rows as one serialised `ProtoRows`.
     pub fn as_proto_rows(&self) -> &[u8] {
         self.buffer.as_slice()
+    }
+
+    /// How many bytes the rows add to a request.
+    #[inline]
+    pub fn byte_len(&self) -> usize {
+        self.buffer.len()
     }
 
     #[inline(always)]
@@ -73,6 +83,13 @@ impl<R> Batch<R> {
             row.encode(out);
             Ok(())
         })
+    }
+
+    /// Adds a message that is serialised already.
+    #[cfg(feature = "client")]
+    pub(crate) fn push_encoded(&mut self, message: &[u8]) {
+        self.buffer.bytes_field(ROWS_FIELD, message);
+        self.rows += 1;
     }
 
     /// Adds the row that `encode` writes, or nothing if it fails.
@@ -109,6 +126,19 @@ impl<R> std::fmt::Debug for Batch<R> {
 pub struct Rows<'a> {
     rest: &'a [u8],
     count: usize,
+}
+
+impl<'a> Rows<'a> {
+    /// The `count` rows of a serialised `ProtoRows`.
+    pub(crate) fn new(proto_rows: &'a [u8], count: usize) -> Self {
+        Self { rest: proto_rows, count }
+    }
+
+    /// How much of the `ProtoRows` the rows that are left take up.
+    #[cfg(feature = "client")]
+    pub(crate) fn remaining_bytes(&self) -> usize {
+        self.rest.len()
+    }
 }
 
 impl<'a> Iterator for Rows<'a> {

@@ -304,7 +304,7 @@ fn copy_short(from: &[u8], to: &mut TextSpace) -> usize {
 
 /// Splits a length-delimited field with a one-byte key off the front: its content, and the rest.
 #[inline]
-pub(crate) fn split_field(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+pub(super) fn split_field(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
     let mut length = 0;
     for (index, byte) in bytes.get(1..)?.iter().enumerate() {
         length |= usize::from(byte & 0x7f) << (7 * index);
@@ -324,20 +324,20 @@ mod tests {
     #[test]
     fn every_width_of_key_varint_and_length_matches_prost() {
         let mut rng = fastrand::Rng::with_seed(3);
-        let (mut own, mut oracle) = (Buffer::default(), Vec::new());
+        let (mut buffer, mut oracle) = (Buffer::default(), Vec::new());
         for _ in 0..5000 {
             let (number, value) =
                 ((rng.u32(..1 << 29) >> rng.u32(..29)).max(1), rng.u64(..) >> rng.u32(..64));
             let content: Vec<_> =
                 (0..rng.usize(..20_000) >> rng.u32(..14)).map(|n| n as u8).collect();
-            own.varint_field(number, value);
-            own.bytes_field(number, &content);
-            let open = own.open(number, rng.usize(1..4));
-            own.extend(&content);
-            own.close(open);
+            buffer.varint_field(number, value);
+            buffer.bytes_field(number, &content);
+            let open = buffer.open(number, rng.usize(1..4));
+            buffer.extend(&content);
+            buffer.close(open);
             uint64::encode(number, &value, &mut oracle);
             (0..2).for_each(|_| bytes::encode(number, &content, &mut oracle));
         }
-        assert!(own.as_slice() == oracle);
+        assert!(buffer.as_slice() == oracle);
     }
 }

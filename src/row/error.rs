@@ -2,20 +2,66 @@
 
 use std::fmt;
 
+use crate::value;
+
 /// A row that its table would not accept, and the column at fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Details {
+    kind: ErrorKind,
     column: String,
     reason: String,
+    source: Option<value::Error>,
+}
+
+/// The ways in which a row can be wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// Its text does not have the shape of a row of this table.
+    Malformed,
+    /// A value does not suit its column's type, length or precision.
+    InvalidValue(value::ErrorKind),
+    /// A `REQUIRED` column has no value.
+    Missing,
+    /// It has a value for a column that does not exist, or that cannot be written.
+    UnknownColumn,
+    /// It has a `_CHANGE_TYPE` or a sequence number, and change data capture is off.
+    ChangeWithoutCdc,
+    /// A string for a `JSON` column holds JSON, so either the string or its content may be meant.
+    JsonInString,
+    /// It is beyond the limit of a line or of a request.
+    TooLarge,
+    /// BigQuery refused it.
+    Refused,
 }
 
 impl Error {
+    /// A row that is [`ErrorKind::Malformed`].
     #[cold]
+    #[cfg(any(feature = "serde", feature = "ndjson"))]
     pub(crate) fn new(reason: impl fmt::Display) -> Self {
-        Self(Box::new(Details { column: String::new(), reason: reason.to_string() }))
+        Self::of_kind(ErrorKind::Malformed, reason)
+    }
+
+    #[cold]
+    pub(crate) fn of_kind(kind: ErrorKind, reason: impl fmt::Display) -> Self {
+        let reason = reason.to_string();
+        Self(Box::new(Details { kind, column: String::new(), reason, source: None }))
+    }
+
+    #[cold]
+    pub(crate) fn invalid_value(source: value::Error, reason: impl fmt::Display) -> Self {
+        let mut error = Self::of_kind(ErrorKind::InvalidValue(source.kind()), reason);
+        error.0.source = Some(source);
+        error
+    }
+
+    /// In which way the row is wrong.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
     }
 
     /// Puts a column's name, or an element's `[index]`, in front of the path.
@@ -52,4 +98,14 @@ impl fmt::Display for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(self.0.source.as_ref()?)
+    }
+}
+
+impl From<value::Error> for Error {
+    fn from(error: value::Error) -> Self {
+        Self::invalid_value(error, error)
+    }
+}

@@ -18,7 +18,7 @@ use serde_json::value::RawValue;
 
 use super::Error;
 use crate::value::load::{Dialect, Load, Token, load_bytes};
-use crate::value::{ChangeSequence, ChangeType, EpochUnit, Excess};
+use crate::value::{ChangeSequence, ChangeType, Excess};
 use crate::{
     BigNumeric, Date, DateTime, Geography, Interval, Json, Numeric, PicoTimestamp, Range, Time,
     Timestamp,
@@ -66,6 +66,12 @@ impl<T: Value> Serialize for AsJson<'_, T> {
 
 pub(crate) fn write(value: &impl Value, out: &mut Vec<u8>) -> serde_json::Result<()> {
     serde_json::to_writer(out, &AsJson(value))
+}
+
+/// A column's key in a JSON row, with the quotes and the colon.
+#[cfg(feature = "ndjson")]
+pub(crate) fn key(column: &str) -> String {
+    format!("{}:", serde_json::Value::from(column))
 }
 
 /// Appends a comma, unless an object or an array has just been opened.
@@ -260,9 +266,7 @@ fn with_token<T>(
 }
 
 fn load<T: Load>(json: &str) -> Result<T, Error> {
-    with_token(json, |token| {
-        T::load(token, Dialect { epoch: EpochUnit::Seconds, excess: Excess::Refuse })
-    })
+    with_token(json, |token| T::load(token, Dialect { epoch: None, excess: Excess::Refuse }))
 }
 
 macro_rules! value {

@@ -1,10 +1,14 @@
 //! The checks that generated code makes of a column's `maxLength` or precision.
 
-use super::{Error, Record};
+use super::{Error, ErrorKind, Record};
 use crate::{BigNumeric, Numeric};
+
+const BEYOND_THE_LIMIT: ErrorKind = ErrorKind::InvalidValue(crate::value::ErrorKind::OutOfRange);
 
 /// A rule that values of type `T` must keep.
 pub trait Limit<T>: Copy {
+    /// Holds a value against the rule.
+    ///
     /// # Errors
     /// Says how the value breaks the rule.
     fn check(self, value: &T) -> Result<(), Error>;
@@ -55,7 +59,10 @@ impl MaxLength {
         if length as u64 <= self.0 {
             Ok(())
         } else {
-            Err(Error::new(format_args!("expected at most {} {unit}, not {length}", self.0)))
+            Err(Error::of_kind(
+                BEYOND_THE_LIMIT,
+                format_args!("expected at most {} {unit}, not {length}", self.0),
+            ))
         }
     }
 }
@@ -81,10 +88,13 @@ impl Precision {
         if fits {
             return Ok(());
         }
-        Err(Error::new(format_args!(
-            "expected at most {} digits before the point, once rounded to {scale} after it",
-            digits - scale
-        )))
+        Err(Error::of_kind(
+            BEYOND_THE_LIMIT,
+            format_args!(
+                "expected at most {} digits before the point, once rounded to {scale} after it",
+                digits - scale
+            ),
+        ))
     }
 }
 

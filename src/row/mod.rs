@@ -7,15 +7,18 @@ mod descriptor;
 mod error;
 mod field;
 #[cfg(feature = "serde")]
+#[doc(hidden)]
 pub mod json;
+#[doc(hidden)]
 pub mod limit;
 
-pub use batch::{Batch, Rows};
+pub use batch::{Batch, Dynamic, Rows};
+#[doc(hidden)]
 pub use buffer::Buffer;
-pub(crate) use buffer::split_field;
 #[cfg(feature = "prost-types")]
 pub use descriptor::{LossyDescriptor, to_descriptor_proto};
-pub use error::Error;
+pub use error::{Error, ErrorKind};
+#[doc(hidden)]
 pub use field::Value;
 
 use crate::Wire;
@@ -23,6 +26,7 @@ use crate::Wire;
 /// A struct of columns: a row, or a `RECORD` in one. Generated code implements it.
 pub trait Record {
     /// Writes each field that has a value.
+    #[doc(hidden)]
     fn encode(&self, out: &mut Buffer);
 
     /// Holds each value against its column's `maxLength` or precision.

@@ -10,7 +10,7 @@ use std::ops::Range;
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::{Diagnostic, Source};
+use crate::diagnostic::{Diagnostic, Source};
 
 pub(super) const MAX_COLUMNS: usize = 100_000;
 pub(super) const MAX_RECORD_LEVELS: usize = 15;
@@ -90,7 +90,9 @@ pub(super) fn parse(source: &Source) -> Result<Node<'_>, Diagnostic> {
 
 pub(super) fn too_deep() -> Diagnostic {
     Diagnostic::error(format!("records are nested more than {MAX_RECORD_LEVELS} levels deep"))
-        .help("BigQuery allows no more; flatten the innermost records or make them a JSON column")
+        .with_help(
+            "BigQuery allows no more; flatten the innermost records or make them a JSON column",
+        )
 }
 
 /// serde_json's message without its position, which diagnostics show in their own way.
@@ -137,7 +139,7 @@ fn syntax_error(source: &Source, error: &serde_json::Error) -> Diagnostic {
     };
     Diagnostic::error(format!("invalid JSON: {reason}"))
         .at(source.locate(offset..offset + 1))
-        .help(help)
+        .with_help(help)
 }
 
 struct Parser<'a> {
@@ -205,7 +207,7 @@ impl<'a> Visitor<'a> for &mut Parser<'a> {
             if self.elements > MAX_COLUMNS {
                 self.cursor = node.start;
                 let limit = Diagnostic::error("the table has more than 100,000 columns")
-                    .help("BigQuery allows 10,000, nested ones included; split the table");
+                    .with_help("BigQuery allows 10,000, nested ones included; split the table");
                 return Err(self.refuse(limit));
             }
             nodes.push(node);

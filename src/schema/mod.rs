@@ -9,13 +9,11 @@
 //! let table = Table::parse("users.json", r#"[{"name": "id", "type": "integer"}]"#)?;
 //! let id = &table.columns()[0];
 //! assert_eq!((&id.kind, id.mode), (&Type::Int64, Mode::Nullable));
-//! # Ok::<(), bqschema::schema::Diagnostics>(())
+//! # Ok::<(), bqschema::diagnostic::Diagnostics>(())
 //! ```
 
 mod column;
-mod diagnostic;
 mod document;
-mod escape;
 mod names;
 #[cfg(feature = "client")]
 mod overlay;
@@ -23,22 +21,19 @@ mod properties;
 mod read;
 mod read_column;
 mod read_type;
-mod source;
 mod table;
 mod types;
 mod write;
 
 pub use column::{Column, Generated, Mode, Rounding};
-pub(crate) use diagnostic::closest;
-pub use diagnostic::{Diagnostic, Diagnostics, Severity};
-pub(crate) use escape::{escape_markdown, printable};
 pub(crate) use names::{fold_case, is_classic_name};
 pub(crate) use properties::TableReference;
 pub use properties::{
     Clustering, Constraints, PartitionRange, PrimaryKey, Properties, RangePartitioning,
     TimePartitioning,
 };
-pub use source::Location;
-pub(crate) use source::Source;
 pub use table::Table;
 pub use types::{Precision, RangeElement, Type};
+
+#[doc(no_inline)]
+pub use crate::diagnostic::{Diagnostic, Diagnostics};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
-use super::Diagnostic;
+use crate::diagnostic::Diagnostic;
 
 const MAX_CHARACTERS: usize = 300;
 pub(super) const MAX_BYTES: usize = 4 * MAX_CHARACTERS;
@@ -49,11 +49,11 @@ fn is_allowed(c: char) -> bool {
 
 pub(super) fn problem(name: &str, is_nested: bool) -> Option<Diagnostic> {
     if name.trim().is_empty() {
-        return Some(Diagnostic::error("the column's name is empty").help("give it a name"));
+        return Some(Diagnostic::error("the column's name is empty").with_help("give it a name"));
     }
     if name.len() > MAX_CHARACTERS && name.chars().count() > MAX_CHARACTERS {
         let message = format!("the name is longer than {MAX_CHARACTERS} characters");
-        return Some(Diagnostic::error(message).help("shorten it"));
+        return Some(Diagnostic::error(message).with_help("shorten it"));
     }
     if let Some(character) = name.chars().find(|&c| !is_allowed(c)) {
         let help = match character {
@@ -61,7 +61,8 @@ pub(super) fn problem(name: &str, is_nested: bool) -> Option<Diagnostic> {
             _ => "a name may hold letters, digits, marks, spaces, dashes and _ & % = + : ' < > # |",
         };
         return Some(
-            Diagnostic::error(format!("the name `{name}` may not hold `{character}`")).help(help),
+            Diagnostic::error(format!("the name `{name}` may not hold `{character}`"))
+                .with_help(help),
         );
     }
     let starts_with = |prefix: &str| {
@@ -73,10 +74,12 @@ pub(super) fn problem(name: &str, is_nested: bool) -> Option<Diagnostic> {
     let message = format!("BigQuery reserves names that start with `{prefix}`");
     Some(match prefix {
         // Whether the rule reaches nested fields is not documented.
-        _ if is_nested => Diagnostic::warning(message).help("it may refuse this field; rename it"),
-        "_CHANGE_TYPE" | "_CHANGE_SEQUENCE_NUMBER" => {
-            Diagnostic::error(message).help("remove it from the table; `--cdc` adds it to the rows")
+        _ if is_nested => {
+            Diagnostic::warning(message).with_help("it may refuse this field; rename it")
         }
-        _ => Diagnostic::error(message).help("rename the column"),
+        "_CHANGE_TYPE" | "_CHANGE_SEQUENCE_NUMBER" => Diagnostic::error(message)
+            .with_help("remove it from the table; change data capture adds it to the rows")
+            .with_remedy(crate::diagnostic::Remedy::EnableCdc),
+        _ => Diagnostic::error(message).with_help("rename the column"),
     })
 }

@@ -8,7 +8,8 @@ use serde::de::DeserializeOwned;
 use super::column::OtherKeys;
 use super::document::{self, Content, Entry, Node, is_key};
 use super::properties::TableReference;
-use super::{Column, Diagnostic, Diagnostics, Mode, Properties, Severity, Source, Table, closest};
+use super::{Column, Mode, Properties, Table};
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity, Source, closest};
 
 const SERVICE_COLUMNS: usize = 10_000;
 const MAX_TABLE_DESCRIPTION: usize = 16_384;
@@ -63,8 +64,8 @@ impl<'a> Reader<'a> {
             else {
                 if let Some(meant) = closest(&entry.key, known.iter().copied()) {
                     let message = format!("unknown key `{}`; did you mean `{meant}`?", entry.key);
-                    let warning =
-                        Diagnostic::warning(message).help("as it is spelled, it has no effect");
+                    let warning = Diagnostic::warning(message)
+                        .with_help("as it is spelled, it has no effect");
                     self.report(entry.key_span.clone(), warning);
                 }
                 others.extend(self.typed(entry).map(|value| (entry.key.to_string(), value)));
@@ -73,8 +74,11 @@ impl<'a> Reader<'a> {
             match slots[slot] {
                 Some(first) if first.value.text != entry.value.text => {
                     let error = Diagnostic::error(format!("`{}` is given twice", known[slot]))
-                        .related(self.source.locate(first.key_span.clone()), "first given here")
-                        .help("keep one; if these are two columns, put `}, {` between them");
+                        .with_related(
+                            self.source.locate(first.key_span.clone()),
+                            "first given here",
+                        )
+                        .with_help("keep one; if these are two columns, put `}, {` between them");
                     self.report(entry.key_span.clone(), error);
                 }
                 _ => slots[slot] = Some(entry),
@@ -91,7 +95,7 @@ impl<'a> Reader<'a> {
             let message = format!("`{}` is {}, not a string", entry.key, entry.value.kind());
             self.report(
                 entry.value.span(),
-                Diagnostic::error(message).help("put it in double quotes"),
+                Diagnostic::error(message).with_help("put it in double quotes"),
             );
         }
         text
@@ -102,7 +106,7 @@ impl<'a> Reader<'a> {
         if text.len() > most && text.chars().count() > most {
             let warning =
                 Diagnostic::warning(format!("the description is longer than {most} characters"))
-                    .help("BigQuery will not create the table until it is shortened");
+                    .with_help("BigQuery will not create the table until it is shortened");
             self.report(entry?.value.span(), warning);
         }
         Some(text.into_owned())
@@ -112,7 +116,7 @@ impl<'a> Reader<'a> {
         let report = |error| {
             let message = format!("invalid `{}`: {}", entry.key, document::reason(&error));
             let help = "write it as in the Table resource of BigQuery's REST API";
-            self.report(entry.value.span(), Diagnostic::error(message).help(help));
+            self.report(entry.value.span(), Diagnostic::error(message).with_help(help));
         };
         serde_json::from_str(entry.value.text).map_err(report).ok()
     }
@@ -126,17 +130,17 @@ impl<'a> Reader<'a> {
         let start = root.start..root.start + 1;
         if self.columns > SERVICE_COLUMNS {
             let message = format!("the table has {} columns, nested ones included", self.columns);
-            self.report(start, Diagnostic::warning(message).help("BigQuery allows 10,000"));
+            self.report(start, Diagnostic::warning(message).with_help("BigQuery allows 10,000"));
         } else if self.columns == 0 && self.found.iter().len() == 0 {
             let warning =
-                Diagnostic::warning("the table has no columns").help("its rows will be empty");
+                Diagnostic::warning("the table has no columns").with_help("its rows will be empty");
             self.report(start, warning);
         }
         (columns, properties)
     }
 
     fn no_schema(&mut self, node: &Node<'a>) -> (Vec<Column>, Properties) {
-        let error = Diagnostic::error("this is not a BigQuery schema").help(
+        let error = Diagnostic::error("this is not a BigQuery schema").with_help(
             "a schema is an array of columns, an object with `fields`, or a table resource; \
              move any other file, or list it under `exclude` in bqschema.toml",
         );
@@ -195,7 +199,7 @@ impl<'a> Reader<'a> {
         {
             let error =
                 Diagnostic::error(format!("a primary key has at most {MAX_KEY_COLUMNS} columns"));
-            self.report(entry.key_span.clone(), error.help("leave some out"));
+            self.report(entry.key_span.clone(), error.with_help("leave some out"));
         }
         (columns, properties)
     }
@@ -215,7 +219,7 @@ impl<'a> Reader<'a> {
                     Some(meant) if column.is_none() => format!("did you mean `{meant}`?"),
                     _ => "name a top-level column that is not REPEATED".to_owned(),
                 };
-                self.report(entry.key_span.clone(), Diagnostic::error(message).help(help));
+                self.report(entry.key_span.clone(), Diagnostic::error(message).with_help(help));
             }
         }
     }

@@ -9,9 +9,8 @@ use super::column::Span;
 use super::document::{Content, Entry, Node, is_key};
 use super::read::Reader;
 use super::read_type::TypeKeys;
-use super::{
-    Column, Diagnostic, Generated, Mode, Rounding, Type, closest, fold_case, is_classic_name, names,
-};
+use super::{Column, Generated, Mode, Rounding, Type, fold_case, is_classic_name, names};
+use crate::diagnostic::{Diagnostic, closest};
 
 const MAX_DESCRIPTION: usize = 1024;
 const MAX_DATA_POLICIES: usize = 9;
@@ -57,7 +56,7 @@ impl<'a> Reader<'a> {
     pub fn columns(&mut self, list: &Node<'a>) -> Vec<Column> {
         let Content::List(nodes) = &list.content else {
             let error = Diagnostic::error(format!("`fields` is {}, not an array", list.kind()));
-            self.report(list.span(), error.help("put the columns between `[` and `]`"));
+            self.report(list.span(), error.with_help("put the columns between `[` and `]`"));
             return Vec::new();
         };
         self.columns += nodes.len();
@@ -68,8 +67,8 @@ impl<'a> Reader<'a> {
             let first = *first_of_name.entry(fold_case(&column.name)).or_insert(column);
             if !std::ptr::eq(first, column) {
                 let error = Diagnostic::error(format!("duplicate column `{}`", column.name))
-                    .related(self.source.locate(first.span.0.clone()), "first declared here")
-                    .help(
+                    .with_related(self.source.locate(first.span.0.clone()), "first declared here")
+                    .with_help(
                         "rename or remove one; names that differ only in letter case are the same",
                     );
                 self.path.push(column.name.clone().into());
@@ -85,7 +84,7 @@ impl<'a> Reader<'a> {
         const EXAMPLE: &str = r#"a column looks like {"name": "id", "type": "INT64"}"#;
         let Content::Object(entries) = &node.content else {
             let error = Diagnostic::error(format!("expected a column, found {}", node.kind()));
-            self.report(node.span(), error.help(EXAMPLE));
+            self.report(node.span(), error.with_help(EXAMPLE));
             return None;
         };
         let named =
@@ -97,9 +96,9 @@ impl<'a> Reader<'a> {
         self.path.push(shown.unwrap_or("?".into()));
         let problem = match &name {
             Some(name) => names::problem(name, is_nested),
-            None => {
-                named.is_none().then(|| Diagnostic::error("the column has no `name`").help(EXAMPLE))
-            }
+            None => named
+                .is_none()
+                .then(|| Diagnostic::error("the column has no `name`").with_help(EXAMPLE)),
         };
         if let Some(problem) = problem {
             self.report(span.clone(), problem);
@@ -154,7 +153,7 @@ impl<'a> Reader<'a> {
     pub fn misplaced(&mut self, entry: Option<&Entry<'a>>, owners: &str) {
         if let Some(entry) = entry {
             let error = Diagnostic::error(format!("`{}` is only for {owners} columns", entry.key));
-            self.report(entry.key_span.clone(), error.help("remove it, or change the column"));
+            self.report(entry.key_span.clone(), error.with_help("remove it, or change the column"));
         }
     }
 
@@ -180,7 +179,7 @@ impl<'a> Reader<'a> {
         let guess = guess.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
         let word = &word[..word.floor_char_boundary(100)];
         let error = Diagnostic::error(format!("unknown {what} `{word}`{guess}"));
-        self.report(node.span(), error.help(format!("use one of {}", names.join(", "))));
+        self.report(node.span(), error.with_help(format!("use one of {}", names.join(", "))));
     }
 
     fn default(&mut self, entry: &Entry<'a>, is_nested: bool) -> Option<String> {
@@ -199,13 +198,13 @@ impl<'a> Reader<'a> {
         let sql = Some(sql.trim()).filter(|sql| !sql.is_empty())?;
         if is_nested {
             let warning = Diagnostic::warning("BigQuery takes no default on a field of a RECORD")
-                .help("give the whole top-level column a default instead");
+                .with_help("give the whole top-level column a default instead");
             self.report(entry.key_span.clone(), warning);
         } else if is_classic_name(sql)
             && !BARE_WORDS.iter().any(|word| word.eq_ignore_ascii_case(sql))
         {
             let warning = Diagnostic::warning(format!("the default `{sql}` is no SQL literal"))
-                .help(format!(
+                .with_help(format!(
                     "a string carries its own quotes, \"'{sql}'\", and a function its `()`"
                 ));
             self.report(entry.value.span(), warning);
@@ -224,7 +223,8 @@ impl<'a> Reader<'a> {
         }
         let names = self.typed::<Tags>(entry)?.names.unwrap_or_default();
         if names.len() > 1 {
-            let error = Diagnostic::error("a column has at most one policy tag").help("keep one");
+            let error =
+                Diagnostic::error("a column has at most one policy tag").with_help("keep one");
             self.report(entry.value.span(), error);
         }
         Some(names)
@@ -245,7 +245,7 @@ impl<'a> Reader<'a> {
         }
         if self.typed::<List>(entry)?.policies.len() > MAX_DATA_POLICIES {
             let message = format!("a column has at most {MAX_DATA_POLICIES} data policies");
-            self.report(entry.value.span(), Diagnostic::error(message).help("remove some"));
+            self.report(entry.value.span(), Diagnostic::error(message).with_help("remove some"));
         }
         Some(("dataPolicyList".to_owned(), self.typed(entry)?))
     }

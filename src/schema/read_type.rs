@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::column::Span;
 use super::document::{self, Content, Entry, MAX_RECORD_LEVELS};
 use super::read::Reader;
-use super::{Diagnostic, Precision, RangeElement, Type};
+use super::{Precision, RangeElement, Type};
+use crate::diagnostic::Diagnostic;
 
 /// Every spelling of each type, its own first. The digits are the Storage API's numbers.
 static TYPES: [(&[&str], Type); 17] = [
@@ -84,7 +85,7 @@ impl<'a> Reader<'a> {
             let error = Diagnostic::error("the column has no `type`");
             self.report(
                 column.0.clone(),
-                error.help(format!(r#"add one, such as "type": "{example}""#)),
+                error.with_help(format!(r#"add one, such as "type": "{example}""#)),
             );
             return None;
         };
@@ -106,7 +107,7 @@ impl<'a> Reader<'a> {
             Type::Record(_) if !keys.fields.is_some_and(has_content) => {
                 let message = format!("the RECORD `{}` has no fields", self.path.join("."));
                 let help = r#"list at least one under "fields", or make the column JSON"#;
-                self.report(column.0.clone(), Diagnostic::error(message).help(help));
+                self.report(column.0.clone(), Diagnostic::error(message).with_help(help));
                 return None;
             }
             Type::Record(_) => Type::Record(children),
@@ -117,7 +118,7 @@ impl<'a> Reader<'a> {
     fn unknown_type(&mut self, entry: &Entry<'a>, name: &str) {
         if name.eq_ignore_ascii_case("ARRAY") {
             let error = Diagnostic::error("a schema file has no ARRAY type")
-                .help(r#"give the type of the elements, and "mode": "REPEATED""#);
+                .with_help(r#"give the type of the elements, and "mode": "REPEATED""#);
             return self.report(entry.value.span(), error);
         }
         let aliases = ["INTEGER", "FLOAT", "BOOLEAN", "STRUCT"];
@@ -147,7 +148,7 @@ impl<'a> Reader<'a> {
                 Type::Record(_) => r#"list the fields under "fields""#,
                 _ => "remove them",
             };
-            self.report(written.span.clone(), error.help(help));
+            self.report(written.span.clone(), error.with_help(help));
         }
     }
 
@@ -168,7 +169,7 @@ impl<'a> Reader<'a> {
                 .and_then(|n| n.try_into().ok());
             if number.is_none() {
                 let error = Diagnostic::error("expected a whole number that is not negative");
-                self.report(span.clone(), error.help(r#"write it as 10 or as "10""#));
+                self.report(span.clone(), error.with_help(r#"write it as 10 or as "10""#));
             }
             Some((number?, span))
         };
@@ -183,7 +184,7 @@ impl<'a> Reader<'a> {
             && one != other
         {
             let error = Diagnostic::error(format!("the type says {one}, but this says {other}"));
-            self.report(span.clone(), error.help("keep one of them"));
+            self.report(span.clone(), error.with_help("keep one of them"));
         }
         keyed.or(inline)
     }
@@ -192,7 +193,7 @@ impl<'a> Reader<'a> {
         let (length, span) = self.parameter(keys.max_length, written, 0)?;
         if length == 0 && !keys.zero_is_unset() {
             let error = Diagnostic::error("`maxLength` must be at least 1");
-            self.report(span, error.help("leave it out for no limit"));
+            self.report(span, error.with_help("leave it out for no limit"));
         }
         (length > 0).then_some(length)
     }
@@ -228,7 +229,7 @@ impl<'a> Reader<'a> {
                 return Some(Precision { digits: digits as u8, scale: places as u8 });
             }
         };
-        self.report(span, Diagnostic::error(message).help(help));
+        self.report(span, Diagnostic::error(message).with_help(help));
         None
     }
 
@@ -239,7 +240,7 @@ impl<'a> Reader<'a> {
             Some((digits, span)) => {
                 let error =
                     Diagnostic::error(format!("a TIMESTAMP cannot have a precision of {digits}"));
-                self.report(span, error.help("use 6 for microseconds or 12 for picoseconds"));
+                self.report(span, error.with_help("use 6 for microseconds or 12 for picoseconds"));
             }
         }
         Type::Timestamp
@@ -269,7 +270,7 @@ impl<'a> Reader<'a> {
                 );
                 self.report(
                     span,
-                    error.help(r#"for instance "rangeElementType": {"type": "DATE"}"#),
+                    error.with_help(r#"for instance "rangeElementType": {"type": "DATE"}"#),
                 );
                 None
             }
@@ -279,11 +280,11 @@ impl<'a> Reader<'a> {
     fn foreign(&mut self, keys: &TypeKeys<'_, 'a>, written: &Written<'_>) -> Option<String> {
         let problem = match keys.foreign {
             _ if self.path.len() > 1 => Diagnostic::error("FOREIGN is only for top-level columns")
-                .help("move it out of the RECORD"),
+                .with_help("move it out of the RECORD"),
             None => Diagnostic::error("a FOREIGN column needs a `foreignTypeDefinition`")
-                .help(r#"for instance "foreignTypeDefinition": "VARCHAR(10)""#),
+                .with_help(r#"for instance "foreignTypeDefinition": "VARCHAR(10)""#),
             Some(_) => Diagnostic::warning("the Write API cannot write a FOREIGN column")
-                .help("it is left out of rows"),
+                .with_help("it is left out of rows"),
         };
         self.report(written.span.clone(), problem);
         self.string(keys.foreign?).map(Into::into)

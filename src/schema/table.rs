@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Column, Diagnostics, Location, Properties, Source, read};
+use super::{Column, Properties, read};
+use crate::diagnostic::{Diagnostics, Location, Source};
 
 /// A table whose schema BigQuery would accept.
 #[derive(Clone)]
@@ -33,6 +34,11 @@ impl Table {
     /// The top-level columns, in the file's order.
     pub fn columns(&self) -> &[Column] {
         &self.columns
+    }
+
+    /// The top-level column of this name, in any letter case.
+    pub fn column(&self, name: &str) -> Option<&Column> {
+        self.columns.iter().find(|column| column.name.eq_ignore_ascii_case(name))
     }
 
     /// Partitioning, clustering, keys and the like.

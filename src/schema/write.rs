@@ -18,13 +18,6 @@ fn service_name(kind: &Type) -> &'static str {
     }
 }
 
-impl Column {
-    /// Its key in a JSON row, with the quotes and the colon.
-    pub(crate) fn json_key(&self) -> String {
-        format!("{}:", json!(self.name))
-    }
-}
-
 /// A field of a REST `TableSchema`. Keys that bqschema does not know are carried through.
 impl Serialize for Column {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {

@@ -46,6 +46,8 @@ impl ChangeSequence {
     const MALFORMED: Error =
         expected!(Malformed, "one to four groups of up to 16 hexadecimal digits, joined by /");
 
+    /// A sequence of one to four numbers, the most significant first.
+    ///
     /// # Errors
     /// There are no numbers, or more than four.
     pub fn new(numbers: &[u64]) -> Result<Self, Error> {

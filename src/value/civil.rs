@@ -13,6 +13,8 @@ pub(super) const MICROS_PER_DAY: i64 = SECONDS_PER_DAY * MICROS_PER_SECOND;
 
 pub(super) const NO_SUCH_DAY: Error =
     expected!(OutOfRange, "a day that exists, in the years 1 to 9999");
+pub(super) const ROUNDS_PAST_THE_END: Error =
+    expected!(RoundsPastTheEnd, "a time that does not round up into the year 10000");
 const YEAR_LAST: Error = expected!(
     Ambiguous,
     "the year first, as YYYY-MM-DD: the order of day and month cannot be guessed"
@@ -34,6 +36,8 @@ impl Date {
     /// 9999-12-31.
     pub const MAX: Self = Self(2_932_896);
 
+    /// A day of the calendar.
+    ///
     /// # Errors
     /// There is no such day in the years 1 to 9999.
     #[inline(always)]
@@ -41,6 +45,8 @@ impl Date {
         Ok(Self(calendar_day(year, month, day)?.to_unix_epoch_day().day()))
     }
 
+    /// The day that is so many after 1970-01-01.
+    ///
     /// # Errors
     /// The day is outside the years 1 to 9999.
     pub fn from_unix_days(days: i32) -> Result<Self, Error> {
@@ -82,6 +88,13 @@ fn calendar_day(year: u16, month: u8, day: u8) -> Result<calendar::Date, Error> 
     day.filter(|day| day.year() > 0).ok_or(NO_SUCH_DAY)
 }
 
+/// Why a time as it was written falls on the next day.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Carry {
+    LeapSecond,
+    Rounding,
+}
+
 /// A `TIME` of day, to the microsecond.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Time(u64);
@@ -89,7 +102,11 @@ pub struct Time(u64);
 impl Time {
     /// 00:00:00.
     pub const MIDNIGHT: Self = Self(0);
+    /// 23:59:59.999999.
+    pub const MAX: Self = Self::pack(23, 59, 59, 999_999);
 
+    /// A time from its parts.
+    ///
     /// # Errors
     /// A part is past its end: 23, 59, 59 or 999,999.
     pub fn new(hour: u8, minute: u8, second: u8, microsecond: u32) -> Result<Self, Error> {
@@ -113,7 +130,7 @@ impl Time {
     }
 
     #[inline]
-    fn pack(hour: u64, minute: u64, second: u64, microsecond: u64) -> Self {
+    const fn pack(hour: u64, minute: u64, second: u64, microsecond: u64) -> Self {
         Self(hour << 32 | minute << 26 | second << 20 | microsecond)
     }
 
@@ -125,28 +142,30 @@ impl Time {
 
     /// Also says whether a leap second or rounding has carried it into the next day.
     #[inline(always)]
-    fn from_clock(clock: Clock, excess: Excess) -> Result<(Self, bool), Error> {
+    fn from_clock(clock: Clock, excess: Excess) -> Result<(Self, Option<Carry>), Error> {
         let micros = clock.fraction.micros(excess)?;
         if clock.second < 60 && micros < 1_000_000 {
+            let Clock { hour, minute, second, .. } = clock;
             return Ok((
-                Self::pack(
-                    clock.hour.into(),
-                    clock.minute.into(),
-                    clock.second.into(),
-                    micros.into(),
-                ),
-                false,
+                Self::pack(hour.into(), minute.into(), second.into(), micros.into()),
+                None,
             ));
         }
         let total = clock.seconds_of_day() * MICROS_PER_SECOND + i64::from(micros);
-        Ok((Self::from_micros_of_day(total % MICROS_PER_DAY), total >= MICROS_PER_DAY))
+        let cause = if clock.second == 60 { Carry::LeapSecond } else { Carry::Rounding };
+        let carry = (total >= MICROS_PER_DAY).then_some(cause);
+        Ok((Self::from_micros_of_day(total % MICROS_PER_DAY), carry))
     }
 
     #[inline(always)]
     pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
         let mut scanner = Scanner::new(text);
         match scanner.clock() {
-            Some(clock) if scanner.is_done() => Ok(Self::from_clock(clock, excess)?.0),
+            Some(clock) if scanner.is_done() => match Self::from_clock(clock, excess)? {
+                // Midnight would make the last moment of a day its first.
+                (_, Some(Carry::Rounding)) => Ok(Self::MAX),
+                (time, _) => Ok(time),
+            },
             _ => Err(expected!(
                 Malformed,
                 "a TIME as HH:MM:SS[.ffffff] on a 24-hour clock, with no time zone"
@@ -212,12 +231,23 @@ impl DateTime {
         let (year, month, day) = scanner.date().ok_or_else(|| unreadable(text, MALFORMED))?;
         let clock = scanner.clock_after_date().filter(|_| scanner.is_done()).ok_or(MALFORMED)?;
         calendar_day(year, month, day)?;
-        Ok(match Time::from_clock(clock, excess)? {
-            (time, false) => Self::pack((year, month, day), time),
-            (time, true) => {
-                Self::new(Date::from_unix_days(Date::new(year, month, day)?.0 + 1)?, time)
+        match Time::from_clock(clock, excess)? {
+            (time, None) => Ok(Self::pack((year, month, day), time)),
+            (time, Some(carry)) => {
+                Self::on_next_day(Date::new(year, month, day)?, time, carry, excess)
             }
-        })
+        }
+    }
+
+    #[cold]
+    fn on_next_day(date: Date, time: Time, carry: Carry, excess: Excess) -> Result<Self, Error> {
+        if date < Date::MAX || carry == Carry::LeapSecond {
+            Ok(Self::new(Date::from_unix_days(date.0 + 1)?, time))
+        } else if excess.stops_at_the_end() {
+            Ok(Self::new(Date::MAX, Time::MAX))
+        } else {
+            Err(ROUNDS_PAST_THE_END)
+        }
     }
 
     #[inline]

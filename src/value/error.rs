@@ -18,6 +18,11 @@ pub enum ErrorKind {
     TooPrecise,
     /// It could mean two things.
     Ambiguous,
+    /// It is a number given for a `TIMESTAMP` that is no likely count of seconds, and its unit is not set.
+    UnknownEpochUnit,
+    /// Rounding would carry it past the year 9999.
+    #[doc(hidden)]
+    RoundsPastTheEnd,
 }
 
 impl Error {

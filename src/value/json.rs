@@ -15,6 +15,8 @@ const MAX_NESTING: usize = 500;
 pub struct Json(String);
 
 impl Json {
+    /// A value from its JSON text.
+    ///
     /// # Errors
     /// It is not one JSON value, or is nested more than 500 deep.
     pub fn new(text: impl Into<String>) -> Result<Self, Error> {

@@ -20,7 +20,8 @@ pub(crate) struct Token<'a> {
 /// The readings that the user has chosen.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Dialect {
-    pub epoch: EpochUnit,
+    /// Unless set, a number is seconds, and is refused where that gives an unlikely year.
+    pub epoch: Option<EpochUnit>,
     pub excess: Excess,
 }
 

@@ -66,18 +66,16 @@ pub use interval::Interval;
 pub use json::Json;
 pub use range::Range;
 pub(crate) use text::{MAX_TEXT, TextSpace};
-pub(crate) use timestamp::EPOCH_OUT_OF_RANGE;
 pub use timestamp::{EpochUnit, PicoTimestamp, Timestamp};
 
 /// How `TIME`, `DATETIME`, `NUMERIC` and `BIGNUMERIC` values travel. BigQuery takes both ways.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[cfg_attr(feature = "codegen", derive(serde::Deserialize), serde(rename_all = "lowercase"))]
 pub enum Wire {
-    /// As strings, which no other language or emulator misreads
+    /// As strings, which no other language or emulator misreads.
     #[default]
     Text,
-    /// As bit fields and scaled integers, which are smaller
+    /// As bit fields and scaled integers, which are smaller.
     Packed,
 }
 
@@ -85,6 +83,17 @@ pub enum Wire {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Excess {
     Refuse,
-    /// To the nearest. Halves of a decimal go away from zero, those of a time to the later.
+    /// To the nearest. Halves of a decimal go away from zero, and those of a time to the later.
+    /// A time that would round past the last microsecond of its type stops there.
     Round,
+    /// As `Round`, but a `DATETIME` or `TIMESTAMP` that would round past the year 9999 is refused.
+    /// The rows of a format 1 checkpoint were judged so.
+    RoundWithinRange,
+}
+
+impl Excess {
+    /// Whether a time that rounds past the end of its type becomes the last one that it holds.
+    fn stops_at_the_end(self) -> bool {
+        self != Self::RoundWithinRange
+    }
 }

@@ -55,6 +55,9 @@ impl<T: Copy + Ord> Range<T> {
             r#"a RANGE as {"start": ..., "end": ...} or as "[start, end)""#
         ))?;
         let bound = |text: &str| {
+            if text.trim().is_empty() {
+                return Err(expected!(Malformed, "UNBOUNDED or NULL for a RANGE's open end"));
+            }
             let is_open =
                 [UNBOUNDED, "NULL"].iter().any(|word| word.eq_ignore_ascii_case(text.trim()));
             (!is_open).then(|| parse(text.trim())).transpose()

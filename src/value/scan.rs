@@ -36,8 +36,8 @@ impl Fraction {
     pub fn micros(self, excess: Excess) -> Result<u32, Error> {
         match excess {
             _ if self.picos == 0 && !self.has_more => Ok(self.micros),
-            Excess::Round => Ok(self.micros + u32::from(self.picos >= 500_000)),
             Excess::Refuse => Err(expected!(TooPrecise, "no digits beyond the microsecond")),
+            _ => Ok(self.micros + u32::from(self.picos >= 500_000)),
         }
     }
 

@@ -4,7 +4,9 @@ use std::time::SystemTime;
 
 use jiff::tz::{AmbiguousOffset, TimeZone};
 
-use super::civil::{MICROS_PER_DAY, MICROS_PER_SECOND, SECONDS_PER_DAY, unreadable};
+use super::civil::{
+    MICROS_PER_DAY, MICROS_PER_SECOND, ROUNDS_PAST_THE_END, SECONDS_PER_DAY, unreadable,
+};
 use super::digits::{Digits, Unfit};
 use super::error::expected;
 use super::scan::{Clock, Fraction, PICOS_PER_MICRO, Scanner, Zone};
@@ -12,8 +14,14 @@ use super::text::Text;
 use super::{Date, DateTime, Error, Excess, TextSpace, Time};
 
 pub(super) const OUT_OF_RANGE: Error = expected!(OutOfRange, "an instant in the years 1 to 9999");
-pub(crate) const EPOCH_OUT_OF_RANGE: Error =
-    expected!(Ambiguous, "a time since 1970 that falls in the years 1 to 9999");
+const EPOCH_OUT_OF_RANGE: Error =
+    expected!(OutOfRange, "a time since 1970 that falls in the years 1 to 9999");
+const UNKNOWN_UNIT: Error = expected!(
+    UnknownEpochUnit,
+    "a number that, as seconds since 1970, falls in the years 1900 to 2199"
+);
+/// 1900-01-01 up to 2200-01-01. Milliseconds fall in it only within three months of 1970-01-01.
+const LIKELY_SECONDS: std::ops::Range<i128> = -2_208_988_800..7_258_118_400;
 const TOO_PRECISE: Error =
     expected!(TooPrecise, "no digits beyond the last that the TIMESTAMP keeps");
 const MALFORMED: Error = expected!(
@@ -21,21 +29,23 @@ const MALFORMED: Error = expected!(
     "a TIMESTAMP as YYYY-MM-DD HH:MM:SS[.ffffff] on a 24-hour clock, then any time zone"
 );
 
+/// 9999-12-31T23:59:59Z. A time within it is out of range only if it was rounded up.
+const LAST_SECOND: i64 = Timestamp::MAX.0 / MICROS_PER_SECOND;
+
 /// What a number means when it is given for a `TIMESTAMP`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(
     feature = "ndjson",
     derive(serde::Serialize, serde::Deserialize),
     serde(rename_all = "lowercase")
 )]
+#[non_exhaustive]
 pub enum EpochUnit {
-    /// Seconds since 1970, as `bq load` reads it
-    #[default]
+    /// Seconds since 1970, as `bq load` reads it.
     Seconds,
-    /// Milliseconds since 1970
+    /// Milliseconds since 1970.
     Millis,
-    /// Microseconds since 1970
+    /// Microseconds since 1970.
     Micros,
 }
 
@@ -65,18 +75,24 @@ impl Timestamp {
         Ok(instant.try_into()?.micros)
     }
 
+    /// The instant that is so many seconds after 1970-01-01T00:00:00Z.
+    ///
     /// # Errors
     /// The instant is outside the years 1 to 9999.
     pub fn from_unix_seconds(seconds: i64) -> Result<Self, Error> {
         Self::from_unix_micros(seconds.saturating_mul(MICROS_PER_SECOND))
     }
 
+    /// The instant that is so many milliseconds after 1970-01-01T00:00:00Z.
+    ///
     /// # Errors
     /// The instant is outside the years 1 to 9999.
     pub fn from_unix_millis(millis: i64) -> Result<Self, Error> {
         Self::from_unix_micros(millis.saturating_mul(1000))
     }
 
+    /// The instant that is so many microseconds after 1970-01-01T00:00:00Z.
+    ///
     /// # Errors
     /// The instant is outside the years 1 to 9999.
     #[inline]
@@ -104,26 +120,34 @@ impl Timestamp {
     }
 
     pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
-        Self::parse_in(text, EpochUnit::Seconds, excess)
+        Self::parse_in(text, None, excess)
     }
 
     #[inline(always)]
-    pub(crate) fn parse_in(text: &[u8], unit: EpochUnit, excess: Excess) -> Result<Self, Error> {
+    pub(crate) fn parse_in(
+        text: &[u8],
+        unit: Option<EpochUnit>,
+        excess: Excess,
+    ) -> Result<Self, Error> {
         match instant(text)? {
-            Some((seconds, fraction)) => Self::from_unix_micros(
-                seconds * MICROS_PER_SECOND + i64::from(fraction.micros(excess)?),
-            ),
+            Some((seconds, fraction)) => {
+                let micros = seconds * MICROS_PER_SECOND + i64::from(fraction.micros(excess)?);
+                Self::from_unix_micros(micros).or_else(|error| {
+                    if seconds == LAST_SECOND { last(Self::MAX, excess) } else { Err(error) }
+                })
+            }
             None => Self::from_number(epoch_text(text)?, unit, excess),
         }
     }
 
     pub(crate) fn from_number(
         number: &[u8],
-        unit: EpochUnit,
+        unit: Option<EpochUnit>,
         excess: Excess,
     ) -> Result<Self, Error> {
         let micros = epoch(number, unit, 0, excess)?.try_into().ok();
-        micros.and_then(|micros| Self::from_unix_micros(micros).ok()).ok_or(EPOCH_OUT_OF_RANGE)
+        let instant = micros.and_then(|micros| Self::from_unix_micros(micros).ok());
+        instant.map_or_else(|| number_past_the_end(number, unit, Self::MAX, excess), Ok)
     }
 
     pub(crate) fn write_text(&self, space: &mut TextSpace) -> usize {
@@ -139,6 +163,11 @@ pub struct PicoTimestamp {
 }
 
 impl PicoTimestamp {
+    /// 9999-12-31T23:59:59.999999999999Z.
+    pub const MAX: Self = Self { micros: Timestamp::MAX, picos: 999_999 };
+
+    /// The instant that is so many picoseconds after 1970-01-01T00:00:00Z.
+    ///
     /// # Errors
     /// The instant is outside the years 1 to 9999.
     pub fn from_unix_picos(picos: i128) -> Result<Self, Error> {
@@ -156,24 +185,33 @@ impl PicoTimestamp {
     }
 
     pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
-        Self::parse_in(text, EpochUnit::Seconds, excess)
+        Self::parse_in(text, None, excess)
     }
 
-    pub(crate) fn parse_in(text: &[u8], unit: EpochUnit, excess: Excess) -> Result<Self, Error> {
+    pub(crate) fn parse_in(
+        text: &[u8],
+        unit: Option<EpochUnit>,
+        excess: Excess,
+    ) -> Result<Self, Error> {
         match instant(text)? {
-            Some((seconds, fraction)) => Self::from_unix_picos(
-                i128::from(seconds) * 1_000_000_000_000 + i128::from(fraction.picos(excess)?),
-            ),
+            Some((seconds, fraction)) => {
+                let picos =
+                    i128::from(seconds) * 1_000_000_000_000 + i128::from(fraction.picos(excess)?);
+                Self::from_unix_picos(picos).or_else(|error| {
+                    if seconds == LAST_SECOND { last(Self::MAX, excess) } else { Err(error) }
+                })
+            }
             None => Self::from_number(epoch_text(text)?, unit, excess),
         }
     }
 
     pub(crate) fn from_number(
         number: &[u8],
-        unit: EpochUnit,
+        unit: Option<EpochUnit>,
         excess: Excess,
     ) -> Result<Self, Error> {
-        Self::from_unix_picos(epoch(number, unit, 6, excess)?).map_err(|_| EPOCH_OUT_OF_RANGE)
+        Self::from_unix_picos(epoch(number, unit, 6, excess)?)
+            .or_else(|_| number_past_the_end(number, unit, Self::MAX, excess))
     }
 
     pub(crate) fn write_text(&self, space: &mut TextSpace) -> usize {
@@ -254,15 +292,61 @@ fn epoch_text(text: &[u8]) -> Result<&[u8], Error> {
 }
 
 /// The number in microseconds, with `finer` more digits.
-fn epoch(number: &[u8], unit: EpochUnit, finer: u32, excess: Excess) -> Result<i128, Error> {
+///
+/// With no `unit` it counts seconds, but only where that gives a likely year. pandas writes
+/// milliseconds, and as seconds those of 1975 would be the year 6969.
+fn epoch(
+    number: &[u8],
+    unit: Option<EpochUnit>,
+    finer: u32,
+    excess: Excess,
+) -> Result<i128, Error> {
     let digits = Digits::scan(number).ok_or_else(|| unreadable(number, MALFORMED))?;
-    let scale = match unit {
-        EpochUnit::Seconds => 6,
-        EpochUnit::Millis => 3,
-        EpochUnit::Micros => 0,
-    };
-    digits.to_i128(scale + finer, excess).map_err(|unfit| match unfit {
+    let scale = finer + micro_digits(unit);
+    let ticks = digits.to_i128(scale, excess).map_err(|unfit| match unfit {
+        Unfit::TooLarge if unit.is_none() => UNKNOWN_UNIT,
         Unfit::TooLarge => EPOCH_OUT_OF_RANGE,
         Unfit::TooPrecise => TOO_PRECISE,
-    })
+    })?;
+    if unit.is_none() {
+        let per_second = 10_i128.pow(scale);
+        let likely_ticks = LIKELY_SECONDS.start * per_second..LIKELY_SECONDS.end * per_second;
+        if !likely_ticks.contains(&ticks) {
+            return Err(UNKNOWN_UNIT);
+        }
+    }
+    Ok(ticks)
+}
+
+/// How many digits after the point of such a number are whole microseconds.
+fn micro_digits(unit: Option<EpochUnit>) -> u32 {
+    match unit {
+        None | Some(EpochUnit::Seconds) => 6,
+        Some(EpochUnit::Millis) => 3,
+        Some(EpochUnit::Micros) => 0,
+    }
+}
+
+/// For a number that is out of range once rounded: `max` if only the rounding took it there.
+#[cold]
+fn number_past_the_end<T>(
+    number: &[u8],
+    unit: Option<EpochUnit>,
+    max: T,
+    excess: Excess,
+) -> Result<T, Error> {
+    // 18 digits before the microsecond and 20 after it still fit in an i128.
+    const FINER: u32 = 20;
+    let per_micro = 10_i128.pow(FINER);
+    let last_micro = i128::from(Timestamp::MAX.0) * per_micro;
+    match epoch(number, unit, FINER, Excess::Round) {
+        Ok(ticks) if (last_micro..last_micro + per_micro).contains(&ticks) => last(max, excess),
+        _ => Err(EPOCH_OUT_OF_RANGE),
+    }
+}
+
+/// What becomes of an instant that rounding has carried into the year 10000.
+#[cold]
+fn last<T>(max: T, excess: Excess) -> Result<T, Error> {
+    if excess.stops_at_the_end() { Ok(max) } else { Err(ROUNDS_PAST_THE_END) }
 }

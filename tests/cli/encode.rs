@@ -9,22 +9,25 @@ use serde_json::{Value, json};
 use crate::sandbox::{Sandbox, as_powershell_saves, assert_has, repository};
 
 #[derive(Message)]
-struct ProtoData {
+pub struct ProtoData {
+    /// A `ProtoSchema`, which on the wire is a `BytesValue`.
+    #[prost(message, optional, tag = "1")]
+    pub descriptor: Option<Vec<u8>>,
     #[prost(message, required, tag = "2")]
-    rows: ProtoRows,
+    pub rows: ProtoRows,
 }
 
 #[derive(Message)]
-struct ProtoRows {
+pub struct ProtoRows {
     #[prost(bytes, repeated, tag = "1")]
-    serialized_rows: Vec<Vec<u8>>,
+    pub serialized_rows: Vec<Vec<u8>>,
 }
 
 fn rows(proto_data: &[u8]) -> Vec<Vec<u8>> {
     ProtoData::decode(proto_data).unwrap().rows.serialized_rows
 }
 
-fn json_lines(text: &str) -> Vec<Value> {
+pub fn json_lines(text: &str) -> Vec<Value> {
     text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
@@ -32,39 +35,6 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(bytes).unwrap();
     gzip.finish().unwrap()
-}
-
-#[test]
-fn each_case_rejects_exactly_its_bad_rows() {
-    let cases = fs::read_dir(repository("tests/cases")).unwrap().map(|case| case.unwrap().path());
-    for case in cases.filter(|case| case.join("expected.ndjson").exists()) {
-        let expected = json_lines(&fs::read_to_string(case.join("expected.ndjson")).unwrap());
-        let wanted: Vec<_> = expected
-            .iter()
-            .zip(1..)
-            .filter_map(|(own, line)| Some((line, own["error"].as_str()?.to_owned())))
-            .collect();
-        let (sandbox, [schema, input]) = (
-            Sandbox::new(),
-            ["schema.json", "rows.ndjson"].map(|name| case.join(name).display().to_string()),
-        );
-        let ran = sandbox.run_words(
-            &["encode", &schema, &input, "--out=-", "--rejects=bad"],
-            (!wanted.is_empty()).into(),
-        );
-        let column = |reject: &Value| {
-            reject["column"].as_str().unwrap().split(['[', ']']).step_by(2).collect::<String>()
-        };
-        let rejected: Vec<_> = json_lines(&sandbox.read("bad"))
-            .iter()
-            .map(|own| (own["line"].as_u64().unwrap(), column(own)))
-            .collect();
-        assert_eq!(
-            (rows(&ran.bytes).len(), rejected),
-            (expected.len() - wanted.len(), wanted),
-            "{case:?}"
-        );
-    }
 }
 
 #[test]
@@ -78,6 +48,29 @@ fn what_is_ambiguous_is_refused_with_the_flag_that_settles_it() {
             json!("2018-08-19 12:11:35.123"),
         ),
         ("TIMESTAMP", json!("2024-12-31 23:59:59.9999995"), "--round", json!("2025-01-01")),
+        ("TIMESTAMP", json!(157_766_400_000_u64), "--epoch millis", json!("1975-01-01")),
+        ("TIMESTAMP", json!(157_766_400_000_u64), "--epoch seconds", json!("6969-06-02")),
+        ("TIMESTAMP", json!("-20822400000"), "--epoch millis", json!("1969-05-05")),
+        ("TIMESTAMP", json!(7_258_118_400_u64), "--epoch seconds", json!("2200-01-01")),
+        ("TIME", json!("23:59:59.9999999"), "--round", json!("23:59:59.999999")),
+        (
+            "DATETIME",
+            json!("9999-12-31 23:59:59.9999999"),
+            "--round",
+            json!("9999-12-31 23:59:59.999999"),
+        ),
+        (
+            "TIMESTAMP",
+            json!("9999-12-31 18:59:59.9999999-05"),
+            "--round",
+            json!("9999-12-31 23:59:59.999999"),
+        ),
+        (
+            "TIMESTAMP(12)",
+            json!("9999-12-31 23:59:59.9999999999999"),
+            "--round",
+            json!("9999-12-31 23:59:59.999999999999"),
+        ),
         ("NUMERIC", json!("-0.0000000015"), "--round", json!("-2e-9")),
         (
             "RANGE<DATETIME>",
@@ -114,8 +107,8 @@ fn a_bad_row_is_named_in_full_and_leaves_no_output() {
         |levels| format!("{{\"j\": {}{}}}", "[".repeat(levels), "]".repeat(levels)).into_bytes();
     let sandbox = Sandbox::new();
     sandbox
-        .table("t.json", "n:INT64 s:STRING j:JSON f:FLOAT64 d:DATE:REPEATED")
-        .write("out", "old");
+        .table("t.json", "n:INT64 s:STRING j:JSON f:FLOAT64 d:DATE:REPEATED r:RANGE<DATE>")
+        .write("out", "");
     for (row, words) in [
         (
             &br#"{"n": "1,000"}"#[..],
@@ -129,13 +122,19 @@ fn a_bad_row_is_named_in_full_and_leaves_no_output() {
         (br#"{"n": 1 "s": ""}"#, &["invalid JSON at character 9"]),
         (br#"{"s": "cut"#, &["the line ends before the row does"]),
         (br#"{"n": 1} {"n": 2}"#, &["the line to end"]),
+        (br#"{"n": NaN}"#, &["`n`", "write null"]),
+        (br#"{"s": NaN}"#, &["`s`", "write null"]),
+        (br#"{"n": -Infinity}"#, &["`n`", "write null"]),
+        (br#"{"s": "cut \ud83d"}"#, &["`s`", "surrogate"]),
+        (br#"{"j": ["\ude00 cut"]}"#, &["`j`", "surrogate"]),
+        (br#"{"r": "[2024-01-01,)"}"#, &["`r`", "UNBOUNDED"]),
         (&deep(501), &["at most 500 deep"]),
     ] {
         sandbox.write("rows", [&deep(500), &b"\n\n"[..], row, b"\n{\"f\": -Infinity}"].concat());
         assert_has(&sandbox.run("encode t.json rows --out out", 1).err, words);
         assert_eq!(
             (sandbox.read("out").as_str(), fs::read_dir(sandbox.path("")).unwrap().count()),
-            ("old", 3)
+            ("", 3)
         );
         assert_eq!(
             rows(&sandbox.run("encode t.json rows --out - --rejects bad", 1).bytes).len(),
@@ -210,6 +209,17 @@ fn however_rows_are_saved_or_split_they_keep_their_bytes_and_order() {
         &sandbox.run_words(&["encode", &schema, "cut.gz"], 2).err,
         &["cannot read `cut.gz`"],
     );
+}
+
+#[test]
+fn utf16_that_does_not_decode_is_an_error_at_its_place() {
+    let sandbox = Sandbox::new();
+    let start = as_powershell_saves("{\"s\": \"a\"}\n{\"s\": \"b");
+    for ending in [&b"\x3d\xd8\"\0}\0"[..], b"\0\xde\"\0}\0", b"\""] {
+        sandbox.table("t.json", "s:STRING").write("rows", [&start, ending].concat());
+        let ran = sandbox.run("encode t.json rows --rejects bad", 1);
+        assert_has(&ran.err, &["rows:2: the text is not valid UTF-16 at character 9"]);
+    }
 }
 
 #[test]

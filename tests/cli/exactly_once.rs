@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use bqschema::Wire;
 use bqschema::client::*;
 use bqschema::layout::{Format, Layout};
 use bqschema::ndjson::{Encoder, Input};
@@ -10,7 +11,7 @@ use futures_util::FutureExt;
 use serde_json::json;
 use tonic::Code;
 
-use crate::sandbox::schema;
+use crate::sandbox::{schema, wait_until};
 use crate::service::{Connect, Fault, REFUSED_TEXT, Service};
 
 pub const COLUMNS: &str = "id:INT64 note:STRING";
@@ -24,8 +25,14 @@ fn table() -> TableId {
 }
 
 fn encoder(cdc: bool) -> Encoder {
-    let table = Table::parse("t", schema(COLUMNS).to_string()).unwrap();
-    Encoder::new(&Layout::new(&table, Format { cdc, ..Format::default() }), Default::default())
+    encoder_for(&schema(COLUMNS), Wire::Text, cdc)
+}
+
+fn encoder_for(columns: &serde_json::Value, wire: Wire, cdc: bool) -> Encoder {
+    let table = Table::parse("t", columns.to_string()).unwrap();
+    let mut format = Format::default();
+    (format.wire, format.cdc) = (wire, cdc);
+    Encoder::new(&Layout::new(&table, format), Default::default())
 }
 
 /// A few rows to a request, and a few requests in flight.
@@ -44,7 +51,7 @@ fn under_any_schedule_of_faults_each_row_lands_exactly_once() {
         let (service, mut rng) =
             (Service::with_table(schema(COLUMNS)), fastrand::Rng::with_seed(seed));
         let refused: Vec<_> = (0..80).filter(|_| rng.u8(..20) == 0).collect();
-        service.state().dice = Some(rng);
+        service.state().random_faults = Some(rng);
         // Each input is a chunk, and enough of them reach a second connection.
         let inputs = (0..80).step_by(2).map(|first| {
             let lines = [first, first + 1].map(|id| row(id, refused.contains(&id)));
@@ -61,13 +68,18 @@ fn under_any_schedule_of_faults_each_row_lands_exactly_once() {
             std::future::pending(),
         ));
 
-        let (wanted, mut ids) =
-            ((0..80).filter(|id| !refused.contains(id)).collect::<Vec<_>>(), service.sorted_ids());
-        if kind == StreamKind::Default {
-            repeats_on_default += ids.len() - wanted.len();
-            assert!(ids.len() == wanted.len() || report.maybe_repeated > 0);
-            ids.dedup();
-        }
+        let wanted: Vec<_> = (0..80).filter(|id| !refused.contains(id)).collect();
+        let mut ids = service.sorted_ids();
+        let repeated = ids.chunk_by(PartialEq::eq).filter(|copies| copies.len() > 1).count() as u64;
+        let most_repeated = if kind == StreamKind::Default { report.in_table } else { 0 };
+        assert!(
+            (repeated..=most_repeated).contains(&report.maybe_repeated),
+            "seed {seed}, {kind:?}: {report:?}"
+        );
+        repeats_on_default += repeated;
+        ids.dedup();
+        let doubtful = rejects.iter().filter(|reject| reject.is_in_doubt).count();
+        assert!(doubtful == 0 || kind == StreamKind::Default);
         assert_eq!(ids, wanted, "seed {seed}, {kind:?}: {report:?}");
         let counts = (
             report.in_table as usize,
@@ -77,12 +89,12 @@ fn under_any_schedule_of_faults_each_row_lands_exactly_once() {
         );
         assert_eq!(
             counts,
-            (wanted.len(), refused.len(), 0, true),
+            (wanted.len(), refused.len() - doubtful, doubtful as u64, true),
             "seed {seed}, {kind:?}: {report:?}"
         );
         let mut rejected: Vec<_> = rejects
             .iter()
-            .map(|own| own.file.to_str().unwrap().parse::<u64>().unwrap() + own.line / 3)
+            .map(|reject| reject.file.to_str().unwrap().parse::<u64>().unwrap() + reject.line / 3)
             .collect();
         assert!(
             rejects
@@ -148,10 +160,10 @@ fn a_refused_row_fails_the_writer_or_is_skipped_and_either_way_is_named() -> Res
             let refused = writer
                 .finish()
                 .await
-                .map(|own| own.summary.refused)
+                .map(|finalized| finalized.summary.refused)
                 .map_err(|error| error.refusals().to_vec());
             assert_eq!(
-                (refused.is_ok(), refused.unwrap_or_else(|own| own)[0].row),
+                (refused.is_ok(), refused.unwrap_or_else(|refusals| refusals)[0].row),
                 (skips_refused_rows, 3)
             );
         }
@@ -167,9 +179,7 @@ fn requests_are_bounded_in_size_in_time_and_in_flight() -> Result<(), Error> {
         let mut writer =
             service.client().writer_with(&table(), DefaultStream, encoder(false), options).await?;
         writer.write(&row(0, false)).await?;
-        while service.ids().is_empty() {
-            tokio::time::sleep(Duration::from_millis(10)).await;
-        }
+        wait_until(|| !service.ids().is_empty());
         for bytes in [900_000, 900_000, 900_000, 5_000_000, 20_000_000, 1] {
             writer.write(&format!("{{\"id\":1,\"note\":\"{}\"}}", "x".repeat(bytes))).await?;
         }
@@ -205,9 +215,7 @@ fn a_writer_goes_on_after_its_idle_call_is_closed() -> Result<(), Error> {
         for id in 0..2 {
             writer.write(&row(id, false)).await?;
             writer.sync().await?;
-            while service.state().idle_closes <= id as usize {
-                tokio::time::sleep(Duration::from_millis(10)).await;
-            }
+            wait_until(|| service.state().idle_closes > id as usize);
         }
         assert_eq!((writer.finish().await?.rows, service.ids()), (2, vec![0, 1]));
         Ok(())
@@ -248,14 +256,21 @@ fn a_writer_outlasts_lag_silence_expired_tokens_and_aborted_calls() -> Result<()
 #[test]
 fn changes_keep_their_order_under_faults() -> Result<(), Error> {
     for seed in 0..10 {
-        let service = Service::with_table(schema(COLUMNS));
-        service.state().dice = Some(fastrand::Rng::with_seed(seed));
+        let service = Service::with_table(schema(COLUMNS)).with_primary_key();
+        // Only sequence numbers can guard against a request that lands after its own retry.
+        let faults = [
+            Fault::None,
+            Fault::CutBefore,
+            Fault::CutAfter,
+            Fault::LoseAnswer,
+            Fault::Refuse(Code::ResourceExhausted),
+        ];
+        let mut rng = fastrand::Rng::with_seed(seed);
+        service.state().append_faults = (0..30).map(|_| rng.choice(faults).unwrap()).collect();
         service.runtime.block_on(async {
             assert!(service.client().writer(&table(), PendingStream, encoder(true)).await.is_err());
-            let mut writer = service
-                .client()
-                .writer_with(&table(), DefaultStream, encoder(true), tiny())
-                .await?;
+            let mut writer =
+                service.client().writer(&table(), DefaultStream, encoder(true)).await?;
             for (id, change) in (0..20).flat_map(|id| [(id + 1, "UPSERT"), (id, "DELETE")]) {
                 writer.write(&json!({"id": id, "_CHANGE_TYPE": change}).to_string()).await?;
             }
@@ -263,6 +278,66 @@ fn changes_keep_their_order_under_faults() -> Result<(), Error> {
         })?;
         assert_eq!(service.ids(), [20], "seed {seed}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_request_ends_at_a_repeated_key_however_that_is_spelled() -> Result<(), Error> {
+    for (key, values, requests) in [
+        (json!({"type": "STRING"}), ["a", "A", "b"], 1),
+        (json!({"type": "STRING"}), ["a", "b", "a"], 2),
+        (json!({"type": "STRING", "collation": "und:ci"}), ["a", "b", "A"], 2),
+        (json!({"type": "NUMERIC"}), ["1.5", "-1.5", "15e-1"], 2),
+        (json!({"type": "NUMERIC", "precision": 9, "scale": 1}), ["1", "2", "3"], 1),
+        // BigQuery rounds the second, and it could become either neighbour.
+        (json!({"type": "NUMERIC", "precision": 9, "scale": 1}), ["1", "1.04", "1"], 3),
+        (json!({"type": "DATETIME"}), ["2024-1-1", "2024-1-2", "2024-01-01T0:0"], 2),
+    ] {
+        for (wire, has_key) in [(Wire::Text, true), (Wire::Packed, true), (Wire::Text, false)] {
+            let mut columns = json!([key]);
+            columns[0]["name"] = json!("the key");
+            let service = Service::with_table(columns.clone());
+            let service = if has_key { service.with_primary_key() } else { service };
+            service.runtime.block_on(async {
+                let options = WriterOptions { linger: Duration::MAX, ..WriterOptions::default() };
+                let rows = encoder_for(&columns, wire, true);
+                let mut writer =
+                    service.client().writer_with(&table(), DefaultStream, rows, options).await?;
+                for value in values {
+                    writer
+                        .write(&json!({"the key": value, "_CHANGE_TYPE": "UPSERT"}).to_string())
+                        .await?;
+                }
+                writer.finish().await
+            })?;
+            let wanted = if has_key { requests } else { values.len() };
+            assert_eq!(service.state().request_sizes.len(), wanted, "{key} {values:?} {wire:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_writer_that_skips_a_refused_row_after_a_lost_connection_moves_to_a_new_stream()
+-> Result<(), Error> {
+    let service = Service::with_table(schema(COLUMNS));
+    service.runtime.block_on(async {
+        let options = WriterOptions {
+            request_bytes: 1,
+            skips_refused_rows: true,
+            ..WriterOptions::default()
+        };
+        let mut writer =
+            service.client().writer_with(&table(), PendingStream, encoder(false), options).await?;
+        service.state().append_faults.extend([Fault::None, Fault::CutAndApplyLate]);
+        for id in 0..5 {
+            writer.write(&row(id, id == 1)).await?;
+        }
+        let finalized = writer.finish().await?;
+        assert_eq!((finalized.streams.len(), finalized.summary.rows), (2, 4));
+        finalized.commit().await
+    })?;
+    assert_eq!(service.sorted_ids(), [0, 2, 3, 4]);
     Ok(())
 }
 

@@ -121,3 +121,12 @@ fn a_damaged_record_is_an_error_and_stays_as_it_is() {
         assert_eq!(sandbox.read("proto/t.proto"), damaged);
     }
 }
+
+/// What users stored with the first release must open whole in every later one.
+#[test]
+fn the_records_and_settings_of_the_first_release_keep_their_meaning() {
+    let project = crate::sandbox::repository("tests/data/released/project");
+    let ran = Sandbox::new().run_words(&["show", &format!("{project}/schemas")], 0);
+    assert_eq!(ran.out, std::fs::read_to_string(format!("{project}/outline.txt")).unwrap());
+    assert_eq!(ran.err, "");
+}

@@ -1,10 +1,16 @@
 //! Drives the binary as a user would, in temporary folders.
 
+mod cases;
+mod checkpoints;
+#[cfg(target_os = "linux")]
+mod credentials;
 #[cfg(unix)]
 mod docs;
 mod encode;
 mod exactly_once;
 mod field_numbers;
+#[cfg(unix)]
+mod files;
 mod generate;
 mod read;
 mod review;

@@ -10,6 +10,8 @@ use crate::tables::with_examples;
 
 const SOURCES: [(&str, &str); 2] = [("p.d.t", "/data"), ("--project p --query d.t", "queries")];
 
+const LIST_QUOTA: &str = r#"{"error": {"message": "exceeded quota for tabledata.list bytes", "errors": [{"reason": "quotaExceeded"}]}}"#;
+
 fn with_rows(count: u64) -> (Service, Sandbox, String) {
     let (service, sandbox) = (Service::with_table(schema(COLUMNS)), Sandbox::new());
     let rows: String = (0..count).map(|id| row(id, false) + "\n").collect();
@@ -36,9 +38,15 @@ fn fake_write_and_read_give_back_every_type_in_every_mode() {
         json!([flat.as_array().unwrap(), &records[..]].concat()).to_string(),
     );
     service.run(&sandbox, "apply s --dataset p.d", 0);
-    for table in ["every", "students", "courses", "classes", "enrollments", "lab_sessions"] {
+    let tables = ["every", "students", "courses", "classes", "enrollments", "lab_sessions"];
+    for (table, wire) in tables.into_iter().flat_map(|table| [(table, "text"), (table, "packed")]) {
         let rows = sandbox.run(&format!("fake s/{table}.json --rows 30"), 0).out;
-        service.run(sandbox.write("rows", &rows), &format!("write p.d.{table} rows"), 0);
+        service.state().tables.get_mut(&format!("d.{table}")).unwrap().rows.clear();
+        service.run(
+            sandbox.write("rows", &rows),
+            &format!("write p.d.{table} rows --wire {wire}"),
+            0,
+        );
         for source in [format!("p.d.{table}"), format!("--project p --query d.{table}")] {
             let read = service.run(&sandbox, &format!("read {source} --page-size 7"), 0).out;
             assert_eq!(read.lines().count(), 30);
@@ -59,7 +67,11 @@ fn extremes_come_back_exactly() {
     assert_eq!(service.run(&sandbox, "read p.d.t --json-columns text", 0).out, rows);
     service.state().tables.get_mut("d.t").unwrap().rows[2]["f"][2]["v"] =
         json!("-1.9954383398377106E10");
-    let chosen = service.run(&sandbox, "read p.d.t --columns J,t", 0).out;
+    assert_has(
+        &service.run(&sandbox, "read p.d.t", 1).err,
+        &["row 1 has JSON null in `j`", "--json-columns"],
+    );
+    let chosen = service.run(&sandbox, "read p.d.t --columns J,t --json-columns value", 0).out;
     assert_eq!(
         chosen.lines().last(),
         Some(r#"{"t":"1337-09-02T11:43:21.622894Z","j":{"a": 1.10}}"#)
@@ -69,7 +81,7 @@ fn extremes_come_back_exactly() {
 
 #[test]
 fn a_page_that_fails_is_fetched_again_with_no_row_lost_or_repeated() {
-    use RestFault::{CutBody, EmptyPage, None, Status, UnfinishedJob};
+    use RestFault::{CutBody, EmptyPage, None, Reply, Status, UnfinishedJob};
     let (service, sandbox, rows) = with_rows(10);
     for (source, call) in SOURCES {
         let faults = [
@@ -81,6 +93,8 @@ fn a_page_that_fails_is_fetched_again_with_no_row_lost_or_repeated() {
             Status(503, ""),
             None,
             CutBody,
+            Reply(200, "{}"),
+            Reply(403, LIST_QUOTA),
         ];
         service.state().rest_faults.extend(faults.map(|fault| (call, fault)));
         assert_eq!(service.run(&sandbox, &format!("read {source} --page-size 2"), 0).out, rows);
@@ -105,13 +119,41 @@ fn pages_that_do_not_add_up_are_never_a_success() {
             (RestFault::RepeatedToken, "repeats a page token"),
             (RestFault::NoToken, "after 4 of 10 rows"),
             (RestFault::Status(403, "quotaExceeded"), "quotaExceeded"),
+            (RestFault::Reply(200, "{}"), "no page of rows"),
+            (
+                RestFault::Reply(200, r#"{"error": {"message": "broken"}, "totalRows": "10"}"#),
+                "broken",
+            ),
         ] {
             service.state().rest_faults.extend([(call, RestFault::None), (call, fault)]);
-            let ran = service.run(&sandbox, &format!("read {source} --page-size 2"), 2);
+            let ran =
+                service.run(&sandbox, &format!("read {source} --page-size 2 --retry-for 0"), 2);
             assert!(rows.starts_with(&ran.out) && !ran.out.is_empty());
             assert_has(&ran.err, &[words]);
         }
     }
+}
+
+#[test]
+fn a_result_with_more_rows_than_its_total_is_refused() {
+    let (service, sandbox, _) = with_rows(0);
+    let page = r#"{"jobComplete": true, "totalRows": "1", "schema": {"fields": [{"name": "n", "type": "INTEGER"}]},
+                   "rows": [{"f": [{"v": "1"}]}, {"f": [{"v": "2"}]}]}"#;
+    service.state().rest_faults.push_back(("queries", RestFault::Reply(200, page)));
+    assert_has(
+        &service.run(&sandbox, "read --project p --query q", 2).err,
+        &["more than the result's 1 rows"],
+    );
+}
+
+#[test]
+fn a_streaming_buffer_is_told_of() {
+    let (service, sandbox, rows) = with_rows(1);
+    assert_eq!(service.run(&sandbox, "read p.d.t", 0).err, "");
+    service.state().tables.get_mut("d.t").unwrap().resource["streamingBuffer"] = json!({});
+    let ran = service.run(&sandbox, "read p.d.t", 0);
+    assert_has(&ran.err, &["streaming buffer"]);
+    assert_eq!(ran.out, rows);
 }
 
 #[test]
@@ -122,10 +164,9 @@ fn the_library_reads_rows_and_batches() -> Result<(), bqschema::client::Error> {
     }
     let (service, ..) = with_rows(10);
     service.runtime.block_on(async {
-        let (source, options) = (
-            Source::Table("p.d.t".parse()?),
-            ReadOptions { page_size: 3.try_into().ok(), ..Default::default() },
-        );
+        let source = Source::Table("p.d.t".parse()?);
+        let mut options = ReadOptions::default();
+        options.page_size = 3.try_into().ok();
         let (mut rows, mut batches) =
             (service.client().read(source.clone(), options.clone()).rows::<Row>(), Vec::new());
         while let Some(batch) = rows.next_batch(4).await? {

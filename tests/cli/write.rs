@@ -2,22 +2,21 @@
 
 use std::io::Write;
 use std::process::{Child, Stdio};
-use std::time::Duration;
 
 use serde_json::json;
 use tonic::Code;
 
 use crate::exactly_once::{COLUMNS, row};
-use crate::sandbox::{Sandbox, assert_has, repository, schema};
+use crate::sandbox::{Sandbox, assert_has, schema, wait_until};
 use crate::service::{Connect, Fault, Service};
 
-fn start(ids: std::ops::Range<u64>) -> (Service, Sandbox) {
+pub fn start(ids: std::ops::Range<u64>) -> (Service, Sandbox) {
     let sandbox = Sandbox::new();
     sandbox.write("rows", ids.map(|id| row(id, false) + "\n").collect::<String>());
     (Service::with_table(schema(COLUMNS)), sandbox)
 }
 
-fn spawn(service: &Service, sandbox: &Sandbox, line: &str) -> Child {
+pub fn spawn(service: &Service, sandbox: &Sandbox, line: &str) -> Child {
     sandbox
         .command(&service.words(line))
         .stdin(Stdio::piped())
@@ -26,24 +25,13 @@ fn spawn(service: &Service, sandbox: &Sandbox, line: &str) -> Child {
         .unwrap()
 }
 
-#[track_caller]
-fn wait_until(mut holds: impl FnMut() -> bool) {
-    for _ in 0..6000 {
-        if holds() {
-            return;
-        }
-        std::thread::sleep(Duration::from_millis(10));
-    }
-    panic!("it did not happen within a minute");
-}
-
 #[test]
 fn a_bad_row_leaves_the_table_untouched_unless_the_stream_cannot() {
     for (options, code, ids, counts) in [
-        ("", 1, &[][..], "0 rows in the table, 4 not in the table, 0 in doubt"),
-        (" --stream committed", 3, &[0, 1], "2 rows in the table, 2 not in the table, 0 in doubt"),
-        (" --stream buffered", 3, &[0, 1], "2 rows in the table, 2 not"),
-        (" --stream default", 3, &[0, 1], "2 rows in the table, 2 not"),
+        ("", 1, &[][..], "0 rows in the table, 3 not in the table, 0 in doubt; the rest"),
+        (" --stream committed", 3, &[0, 1], "2 rows in the table, 1 not in the table, 0 in doubt"),
+        (" --stream buffered", 3, &[0, 1], "2 rows in the table, 1 not"),
+        (" --stream default", 3, &[0, 1], "2 rows in the table, 1 not"),
         (" --rejects bad", 3, &[0, 1, 3], "3 rows in the table, 1 not"),
     ] {
         let (service, sandbox) = start(0..2);
@@ -103,18 +91,6 @@ fn a_call_that_ends_for_good_after_an_answer_leaves_the_rest_in_doubt() {
 }
 
 #[test]
-fn a_resume_that_cannot_count_its_earlier_rows_says_so() {
-    let (service, sandbox) = start(0..2);
-    let line = "write p.d.t rows --stream committed --checkpoint saved --retry-for 0";
-    service.state().append_faults.push_back(Fault::LoseAnswer);
-    service.run(&sandbox, line, 3);
-    service.state().call_faults.push_back(("FinalizeWriteStream", Fault::CutBefore));
-    assert_has(&service.run(&sandbox, line, 3).err, &["could not be counted"]);
-    service.run(&sandbox, line, 0);
-    assert_eq!(service.ids(), [0, 1]);
-}
-
-#[test]
 fn an_absent_key_takes_the_default_and_null_stays_null() {
     let (sandbox, note) = (
         Sandbox::new(),
@@ -169,10 +145,7 @@ fn rows_from_a_pipe_arrive_while_it_is_open_and_an_interrupt_is_accounted_for() 
                 service.ids() == [7]
             }
         });
-        std::process::Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap();
+        crate::sandbox::send_signal(&child, "INT");
         let output = child.wait_with_output().unwrap();
         assert_has(&String::from_utf8_lossy(&output.stderr), &["interrupted", "0 in doubt"]);
         assert_eq!(
@@ -183,63 +156,9 @@ fn rows_from_a_pipe_arrive_while_it_is_open_and_an_interrupt_is_accounted_for() 
 }
 
 #[test]
-fn a_load_that_is_killed_resumes_with_no_row_lost_or_repeated() {
-    for stream in ["pending", "committed", "buffered"] {
-        let (service, sandbox) = start(0..0);
-        let padded = |id| format!("{}{}\n", row(id, id % 700 == 5), " ".repeat(3000));
-        sandbox.write("rows", (0..3000).map(padded).collect::<String>());
-        let line = format!(
-            "write p.d.t rows --stream {stream} --checkpoint saved --rejects bad --request-bytes 2000 --connections 2"
-        );
-        let stalls = [(3, Fault::StallAfter), (8, Fault::StallBefore), (4, Fault::StallAfter)];
-        for (appends, stall) in stalls.map(Some).into_iter().chain([None]).map(|own| own.unzip()) {
-            let last_call =
-                if stream == "pending" { "BatchCommitWriteStreams" } else { "FinalizeWriteStream" };
-            service.state().append_faults =
-                std::iter::repeat_n(Fault::None, appends.unwrap_or(0)).chain(stall).collect();
-            service.state().call_faults =
-                stall.is_none().then_some((last_call, Fault::StallAfter)).into_iter().collect();
-            let mut child = spawn(&service, &sandbox, &line);
-            let is_stalled = || {
-                Some(service.state()).is_some_and(|state| {
-                    state.append_faults.is_empty() && state.call_faults.is_empty()
-                })
-            };
-            wait_until(|| is_stalled() || child.try_wait().unwrap().is_some());
-            child.kill().unwrap();
-            child.wait().unwrap();
-        }
-        for _ in 0..2 {
-            assert_has(
-                &service.run(&sandbox, &line, 3).err,
-                &["2995 rows in the table, 5 not in the table, 0 in doubt"],
-            );
-            assert!(
-                service.sorted_ids().into_iter().eq((0..3000).filter(|id| id % 700 != 5)),
-                "{stream}"
-            );
-            assert_eq!(sandbox.read("bad").lines().count(), 5);
-        }
-        sandbox.edit("rows", "\"id\":7,", "\"id\":8,");
-        assert_has(&service.run(&sandbox, &line, 1).err, &["the input has changed"]);
-    }
-}
-
-/// What a released version has written must open in every later one.
-#[test]
-fn a_checkpoint_of_version_1_resumes() {
-    let (service, sandbox) = start(0..2);
-    service.run(&sandbox, "write p.d.t rows --no-commit", 0);
-    sandbox
-        .write("saved", std::fs::read(repository("tests/data/checkpoint-1.json")).unwrap())
-        .write("more", row(2, false));
-    service.run(&sandbox, "write p.d.t rows more --checkpoint saved", 0);
-    assert_eq!((service.ids(), service.state().request_sizes.len()), (vec![0, 1, 2], 2));
-}
-
-#[test]
 fn changes_go_to_the_default_stream() {
     let (service, sandbox) = start(0..0);
+    let service = service.with_primary_key();
     let change = |id, change, sequence: Option<&str>| {
         format!(
             "{}\n",
@@ -251,11 +170,13 @@ fn changes_go_to_the_default_stream() {
         change(1, "UPSERT", None) + &change(2, "upsert", None) + &change(1, "DELETE", None),
     );
     service.run(&sandbox, "write p.d.t rows --cdc", 0);
-    assert_eq!(service.ids(), [2]);
+    assert_eq!((service.ids(), service.state().request_sizes.len()), (vec![2], 2));
+    let refused = service.run(&sandbox, "write p.d.t rows --ignore-unknown", 1);
+    assert_has(&refused.err, &["rows:1: column `_CHANGE_TYPE`", "--cdc"]);
     sandbox.write("mixed", change(1, "UPSERT", Some("1")) + &change(2, "UPSERT", None));
     assert_has(
         &service.run(&sandbox, "write p.d.t mixed --cdc", 1).err,
-        &["on every row or on none"],
+        &["mixed:2", "on every row or on none"],
     );
 }
 
@@ -283,4 +204,60 @@ fn what_cannot_work_is_refused_before_a_row_is_sent() {
     assert!(service.state().request_sizes.is_empty());
     sandbox.run_words(&["write", "p.d.t", "rows", "--grpc-endpoint", &service.url], 0);
     assert_eq!(service.ids(), [0, 1]);
+}
+
+#[test]
+fn a_late_request_from_a_dead_connection_repeats_nothing() {
+    for stream in ["pending", "committed", "buffered"] {
+        let (service, sandbox) = start(0..0);
+        sandbox.write("rows", (0..4).map(|id| row(id, id == 0) + "\n").collect::<String>());
+        service.state().append_faults.push_back(Fault::CutAndApplyLate);
+        let line = format!("write p.d.t rows --stream {stream} --request-bytes 1 --rejects bad");
+        assert_has(
+            &service.run(&sandbox, &line, 3).err,
+            &["3 rows in the table, 1 not in the table, 0 in doubt"],
+        );
+        assert_eq!(service.sorted_ids(), [1, 2, 3], "{stream}");
+    }
+}
+
+#[test]
+fn a_row_that_is_refused_on_a_replay_is_in_doubt() {
+    for (flag, counts) in [
+        ("", "0 rows in the table, 0 not in the table, 3 in doubt"),
+        (
+            " --rejects bad",
+            "2 rows in the table, 0 not in the table, 1 in doubt; 2 were sent again",
+        ),
+    ] {
+        let (service, sandbox) = start(0..0);
+        sandbox.write("rows", (0..3).map(|id| row(id, id == 1) + "\n").collect::<String>());
+        service.state().append_faults.push_back(Fault::CutAfter);
+        let ran = service.run(&sandbox, &format!("write p.d.t rows --stream default{flag}"), 3);
+        assert_has(&ran.err, &["rows:2: in doubt", counts]);
+        assert!(flag.is_empty() || sandbox.read("bad").ends_with("\"in_doubt\":true}\n"));
+    }
+}
+
+#[test]
+fn a_column_that_the_table_has_is_waited_for_and_one_that_it_lacks_is_not() {
+    let (service, sandbox) = start(0..2);
+    service.state().append_faults.extend([Fault::UnknownColumn; 3]);
+    service.run(&sandbox, "write p.d.t rows", 0);
+    assert_eq!(service.ids(), [0, 1]);
+    service.state().append_faults.push_back(Fault::UnknownColumn);
+    assert_has(
+        &service.run(&sandbox, "write p.d.t rows --retry-for 0", 2).err,
+        &["has not learnt of it yet"],
+    );
+
+    let calls_before = service.state().rest_calls.len();
+    let mut child = spawn(&service, &sandbox, "write p.d.t");
+    wait_until(|| service.state().rest_calls.len() > calls_before);
+    service.state().tables.get_mut("d.t").unwrap().resource["schema"]["fields"] =
+        schema("id:INT64");
+    writeln!(child.stdin.take().unwrap(), "{}", row(2, false)).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["extra fields: 'note'"]);
+    assert_eq!(output.status.code(), Some(1));
 }

@@ -1,3 +1,5 @@
+mod random_protos;
+
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
@@ -8,7 +10,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let made = PathBuf::from(env::var("OUT_DIR")?).join("schemas");
     write(&made.join("every/every.json"), every_type_and_mode(2))?;
     let column = |n| json!({"name": format!("c{n}"), "type": "STRING"});
-    write(&made.join("wide/wide.json"), (0..8000).map(column).collect())?;
+    write(&made.join("wide/wide.json"), (0..8000).map(column).collect::<Value>())?;
     // The Builder would have Cargo watch files that this script has only just written.
     let from = |folder| Builder::new(made.join(folder)).emit_rerun_if_changed(false);
     for (wire, name) in [(Wire::Text, "text"), (Wire::Packed, "packed")] {
@@ -16,6 +18,18 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         from("every").wire(wire).prost().out_dir(format!("prost_{name}")).generate()?;
     }
     from("wide").out_dir("wide").generate()?;
+
+    // A project for each seed, so that no well-known type is in scope by luck.
+    for seed in 0..3 {
+        let folder = made.with_file_name(format!("protos_{seed}"));
+        for (path, text) in random_protos::files(seed, 12) {
+            write(&folder.join(path), text)?;
+        }
+        Builder::from_protos(folder)
+            .emit_rerun_if_changed(false)
+            .out_dir(format!("random_{seed}"))
+            .generate()?;
+    }
 
     let mut cases = Builder::new("schemas");
     for case in fs::read_dir("../cases")? {
@@ -37,9 +51,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(Builder::from_protos("protos").out_dir("handwritten").generate()?)
 }
 
-fn write(path: &Path, schema: Value) -> std::io::Result<()> {
+fn write(path: &Path, content: impl ToString) -> std::io::Result<()> {
     fs::create_dir_all(path.parent().unwrap())?;
-    fs::write(path, schema.to_string())
+    fs::write(path, content.to_string())
 }
 
 fn every_type_and_mode(levels: u32) -> Value {

@@ -6,62 +6,93 @@ use jiter::{Jiter, JiterError, Peek};
 
 use super::ReadOptions;
 use crate::client::Error;
-use crate::ndjson::JsonColumns;
+use crate::diagnostic::{Remedy, closest};
+use crate::ingest::JsonColumns;
+use crate::layout::{Cardinality, Field, Layout, ValueType};
 use crate::row::json;
-use crate::schema::{Column, Mode, RangeElement, Table, Type, closest};
+use crate::schema::RangeElement;
 use crate::value::load::{Dialect, Load, Token};
 use crate::value::{self, EpochUnit, Excess, MAX_TEXT};
 use crate::{BigNumeric, Date, DateTime, Interval, Json, Numeric, PicoTimestamp, Range, Time};
 
-const EXACT: Dialect = Dialect { epoch: EpochUnit::Micros, excess: Excess::Refuse };
+const EXACT: Dialect = Dialect { epoch: Some(EpochUnit::Micros), excess: Excess::Refuse };
 
-pub(super) struct Plan {
-    cells: Vec<Cell>,
-    json_as_text: bool,
+/// Prints the wanted columns of one table's rows.
+pub(super) struct RowPrinter<'a> {
+    cells: Vec<Cell<'a>>,
+    json_columns: Option<JsonColumns>,
 }
 
-struct Cell {
-    name: String,
+/// A field, and whether it is printed.
+struct Cell<'a> {
+    field: &'a Field<'a>,
     /// With its quotes and its colon.
-    key: String,
-    kind: Type,
-    is_repeated: bool,
+    json_key: String,
     is_wanted: bool,
-    children: Vec<Cell>,
+    children: Vec<Cell<'a>>,
 }
 
-/// What is wrong with a page, and the columns that lead to it, innermost first.
-struct Fault(String, Vec<String>);
+/// Why a row cannot be printed.
+struct Fault {
+    cause: Cause,
+    /// The columns that lead to it, innermost first.
+    path: Vec<String>,
+}
+
+enum Cause {
+    NotAsItsSchemaSays(String),
+    JsonNull,
+}
 
 impl<E: std::error::Error> From<E> for Fault {
     fn from(error: E) -> Self {
-        Self(error.to_string(), Vec::new())
+        malformed(&error.to_string())
     }
 }
 
-fn fault(reason: &str) -> Fault {
-    Fault(reason.to_owned(), Vec::new())
+fn malformed(reason: &str) -> Fault {
+    Fault { cause: Cause::NotAsItsSchemaSays(reason.to_owned()), path: Vec::new() }
 }
 
-impl Cell {
-    fn new(column: &Column, is_wanted: bool) -> Self {
-        Self {
-            name: column.name.clone(),
-            key: column.json_key(),
-            kind: if column.kind.columns().is_empty() {
-                column.kind.clone()
-            } else {
-                Type::Record(Vec::new())
-            },
-            is_repeated: column.mode == Mode::Repeated,
-            is_wanted,
-            children: column
-                .kind
-                .columns()
-                .iter()
-                .map(|child| Self::new(child, is_wanted))
-                .collect(),
+impl Fault {
+    fn within(mut self, cell: &Cell<'_>) -> Self {
+        self.path.push(cell.name().to_owned());
+        self
+    }
+
+    /// `row` is counted from 1.
+    fn into_error(mut self, row: u64) -> Error {
+        self.path.reverse();
+        let column = self.path.join(".");
+        match self.cause {
+            Cause::NotAsItsSchemaSays(reason) => {
+                let place = if column.is_empty() { column } else { format!(" in `{column}`") };
+                Error::service(format!(
+                    "row {row} from the service is not as its schema says{place}: {reason}"
+                ))
+            }
+            Cause::JsonNull => {
+                let message =
+                    format!("row {row} has JSON null in `{column}`, which would look like NULL");
+                Error::invalid(message).with_remedy(Remedy::ChooseJsonColumns)
+            }
         }
+    }
+}
+
+impl<'a> Cell<'a> {
+    fn new(field: &'a Field<'a>, is_wanted: bool) -> Self {
+        let children = field.record().map_or(&[][..], |record| &record.fields);
+        Self {
+            field,
+            json_key: json::key(&field.column.name),
+            is_wanted,
+            children: children.iter().map(|child| Self::new(child, is_wanted)).collect(),
+        }
+    }
+
+    fn name(&self) -> &'a str {
+        &self.field.column.name
     }
 
     fn want_all(&mut self) {
@@ -70,11 +101,11 @@ impl Cell {
     }
 }
 
-fn want(cells: &mut [Cell], path: &str) -> Result<(), String> {
+/// Marks the cell at a dotted path as wanted. The error is the name that may have been meant.
+fn want<'a>(cells: &mut [Cell<'a>], path: &str) -> Result<(), Option<&'a str>> {
     let (name, rest) = path.split_once('.').map_or((path, None), |(name, rest)| (name, Some(rest)));
-    let Some(index) = cells.iter().position(|cell| cell.name.eq_ignore_ascii_case(name)) else {
-        let meant = closest(name, cells.iter().map(|cell| cell.name.as_str()));
-        return Err(meant.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default());
+    let Some(index) = cells.iter().position(|cell| cell.name().eq_ignore_ascii_case(name)) else {
+        return Err(closest(name, cells.iter().map(Cell::name)));
     };
     cells[index].is_wanted = true;
     match rest {
@@ -84,36 +115,42 @@ fn want(cells: &mut [Cell], path: &str) -> Result<(), String> {
     Ok(())
 }
 
-impl Plan {
+impl<'a> RowPrinter<'a> {
     /// Unless they are asked for, columns that cannot be written back are left out.
-    pub fn new(table: &Table, options: &ReadOptions) -> Result<Self, Error> {
-        let mut cells: Vec<_> = table
-            .columns()
-            .iter()
-            .map(|column| Cell::new(column, options.columns.is_empty() && column.is_writable()))
-            .collect();
+    pub fn new(layout: &'a Layout<'a>, options: &ReadOptions) -> Result<Self, Error> {
+        let wants_all = options.columns.is_empty();
+        let cell = |field: &'a Field<'a>| Cell::new(field, wants_all && field.column.is_writable());
+        let mut cells: Vec<_> = layout.fields().iter().map(cell).collect();
         for path in &options.columns {
-            want(&mut cells, path.trim())
-                .map_err(|hint| Error::invalid(format!("there is no column `{path}`{hint}")))?;
+            want(&mut cells, path.trim()).map_err(|meant| {
+                let hint =
+                    meant.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+                Error::invalid(format!("there is no column `{path}`{hint}"))
+            })?;
         }
-        Ok(Self { cells, json_as_text: options.json_columns == Some(JsonColumns::Text) })
+        Ok(Self { cells, json_columns: options.json_columns })
     }
 
     /// For when only the wanted top-level columns are fetched. Gives their names.
     pub fn keep_only_wanted(&mut self) -> Vec<&str> {
         self.cells.retain(|cell| cell.is_wanted);
-        self.cells.iter().map(|cell| cell.name.as_str()).collect()
+        self.cells.iter().map(Cell::name).collect()
     }
 
     /// The text of at most `limit` of a page's rows, and their number.
-    pub fn to_ndjson(&self, rows: &[u8], limit: u64) -> Result<(Vec<u8>, u64), Error> {
-        let mut page = Page {
+    pub fn print(
+        &self,
+        rows: &[u8],
+        rows_before: u64,
+        limit: u64,
+    ) -> Result<(Vec<u8>, u64), Error> {
+        let mut page = PageReader {
             json: Jiter::new(rows),
             out: Vec::with_capacity(rows.len()),
-            json_as_text: self.json_as_text,
+            json_columns: self.json_columns,
         };
         let mut count = 0;
-        let mut convert = || {
+        let mut print_rows = || -> Result<(), Fault> {
             while count < limit && page.has_element(count == 0)? {
                 page.record(&self.cells)?;
                 page.out.push(b'\n');
@@ -121,25 +158,18 @@ impl Plan {
             }
             Ok(())
         };
-        convert().map_err(|Fault(reason, mut path)| {
-            path.reverse();
-            let column =
-                if path.is_empty() { String::new() } else { format!(" in `{}`", path.join(".")) };
-            Error::service(format!(
-                "a row from the service is not as its schema says{column}: {reason}"
-            ))
-        })?;
+        print_rows().map_err(|fault| fault.into_error(rows_before + count + 1))?;
         Ok((page.out, count))
     }
 }
 
-struct Page<'a> {
+struct PageReader<'a> {
     json: Jiter<'a>,
     out: Vec<u8>,
-    json_as_text: bool,
+    json_columns: Option<JsonColumns>,
 }
 
-impl Page<'_> {
+impl PageReader<'_> {
     /// Reads an object whose only key is `key`.
     fn wrapped(
         &mut self,
@@ -147,29 +177,29 @@ impl Page<'_> {
         read: impl FnOnce(&mut Self) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         if self.json.next_object_bytes()? != Some(key) {
-            return Err(fault("expected `f` for a row and `v` for a cell"));
+            return Err(malformed("expected `f` for a row and `v` for a cell"));
         }
         read(self)?;
-        self.json.next_key_bytes()?.map_or(Ok(()), |_| Err(fault("a row or cell has a second key")))
+        self.json
+            .next_key_bytes()?
+            .map_or(Ok(()), |_| Err(malformed("a row or cell has a second key")))
     }
 
     fn has_element(&mut self, is_first: bool) -> Result<bool, JiterError> {
         Ok(if is_first { self.json.next_array() } else { self.json.array_step() }?.is_some())
     }
 
-    fn record(&mut self, cells: &[Cell]) -> Result<(), Fault> {
+    fn record(&mut self, cells: &[Cell<'_>]) -> Result<(), Fault> {
         self.out.push(b'{');
         self.wrapped(b"f", |page| {
             for (index, cell) in cells.iter().enumerate() {
                 if !page.has_element(index == 0)? {
-                    return Err(fault("it has too few cells"));
+                    return Err(malformed("it has too few cells"));
                 }
-                page.member(cell).map_err(|Fault(reason, path)| {
-                    Fault(reason, [path, vec![cell.name.clone()]].concat())
-                })?;
+                page.member(cell).map_err(|fault| fault.within(cell))?;
             }
             if page.has_element(cells.is_empty())? {
-                Err(fault("it has too many cells"))
+                Err(malformed("it has too many cells"))
             } else {
                 Ok(())
             }
@@ -179,14 +209,14 @@ impl Page<'_> {
     }
 
     /// NULL is written out, since an absent key would take the column's default on its way back.
-    fn member(&mut self, cell: &Cell) -> Result<(), Fault> {
+    fn member(&mut self, cell: &Cell<'_>) -> Result<(), Fault> {
         if !cell.is_wanted {
             return Ok(self.json.next_skip()?);
         }
         json::separate(&mut self.out);
-        self.out.extend_from_slice(cell.key.as_bytes());
+        self.out.extend_from_slice(cell.json_key.as_bytes());
         self.wrapped(b"v", |page| {
-            if !cell.is_repeated {
+            if cell.field.cardinality != Cardinality::Repeated {
                 return page.value(cell);
             }
             page.out.push(b'[');
@@ -203,14 +233,19 @@ impl Page<'_> {
         })
     }
 
-    fn value(&mut self, cell: &Cell) -> Result<(), Fault> {
+    fn value(&mut self, cell: &Cell<'_>) -> Result<(), Fault> {
         match self.json.peek()? {
             Peek::Null => {
                 self.out.extend_from_slice(b"null");
                 Ok(self.json.known_null()?)
             }
-            _ if matches!(cell.kind, Type::Record(_)) => self.record(&cell.children),
-            _ => scalar(&cell.kind, self.json.next_str()?, self.json_as_text, &mut self.out),
+            _ if cell.field.value_type == ValueType::Record => self.record(&cell.children),
+            _ => scalar(
+                cell.field.value_type,
+                self.json.next_str()?,
+                self.json_columns,
+                &mut self.out,
+            ),
         }
     }
 }
@@ -224,14 +259,19 @@ fn instant(text: &str) -> Result<PicoTimestamp, value::Error> {
     match text.as_bytes() {
         [_, _, _, _, b'-', _, _, b'-', ..] => load(text),
         seconds if text.contains(['.', 'e', 'E']) => {
-            crate::Timestamp::from_number(seconds, EpochUnit::Seconds, Excess::Round)
+            crate::Timestamp::from_number(seconds, Some(EpochUnit::Seconds), Excess::Round)
                 .map(Into::into)
         }
-        micros => PicoTimestamp::from_number(micros, EpochUnit::Micros, Excess::Refuse),
+        micros => PicoTimestamp::from_number(micros, Some(EpochUnit::Micros), Excess::Refuse),
     }
 }
 
-fn scalar(kind: &Type, text: &str, json_as_text: bool, out: &mut Vec<u8>) -> Result<(), Fault> {
+fn scalar(
+    value_type: ValueType,
+    text: &str,
+    json_columns: Option<JsonColumns>,
+    out: &mut Vec<u8>,
+) -> Result<(), Fault> {
     macro_rules! quoted {
         ($value:expr) => {{
             let mut space = [0; MAX_TEXT];
@@ -241,23 +281,28 @@ fn scalar(kind: &Type, text: &str, json_as_text: bool, out: &mut Vec<u8>) -> Res
             out.push(b'"');
         }};
     }
-    match kind {
-        Type::Int64 => json::write(&load::<i64>(text)?, out)?,
-        Type::Float64 => json::write(&load::<f64>(text)?, out)?,
-        Type::Bool => json::write(&load::<bool>(text)?, out)?,
-        Type::Numeric(_) => quoted!(load::<Numeric>(text)),
-        Type::BigNumeric(_) => quoted!(load::<BigNumeric>(text)),
-        Type::Date => quoted!(load::<Date>(text)),
-        Type::Time => quoted!(load::<Time>(text)),
-        Type::DateTime => quoted!(load::<DateTime>(text)),
-        Type::Timestamp | Type::PicoTimestamp => quoted!(instant(text)),
-        Type::Interval => quoted!(load::<Interval>(text)),
-        Type::Range(RangeElement::Date) => range(Range::parse_with(text, load::<Date>)?, out)?,
-        Type::Range(RangeElement::DateTime) => {
+    match value_type {
+        ValueType::Int64 => json::write(&load::<i64>(text)?, out)?,
+        ValueType::Float64 => json::write(&load::<f64>(text)?, out)?,
+        ValueType::Bool => json::write(&load::<bool>(text)?, out)?,
+        ValueType::Numeric { .. } => quoted!(load::<Numeric>(text)),
+        ValueType::BigNumeric { .. } => quoted!(load::<BigNumeric>(text)),
+        ValueType::Date => quoted!(load::<Date>(text)),
+        ValueType::Time => quoted!(load::<Time>(text)),
+        ValueType::DateTime => quoted!(load::<DateTime>(text)),
+        ValueType::Timestamp | ValueType::PicoTimestamp => quoted!(instant(text)),
+        ValueType::Interval => quoted!(load::<Interval>(text)),
+        ValueType::Range(RangeElement::Date) => range(Range::parse_with(text, load::<Date>)?, out)?,
+        ValueType::Range(RangeElement::DateTime) => {
             range(Range::parse_with(text, load::<DateTime>)?, out)?
         }
-        Type::Range(RangeElement::Timestamp) => range(Range::parse_with(text, instant)?, out)?,
-        Type::Json if !json_as_text => json::write(&Json::new(text)?, out)?,
+        ValueType::Range(RangeElement::Timestamp) => range(Range::parse_with(text, instant)?, out)?,
+        ValueType::Json if json_columns.is_none() && text.trim() == "null" => {
+            return Err(Fault { cause: Cause::JsonNull, path: Vec::new() });
+        }
+        ValueType::Json if json_columns != Some(JsonColumns::Text) => {
+            json::write(&Json::new(text)?, out)?
+        }
         _ => serde_json::to_writer(out, text)?,
     }
     Ok(())

@@ -2,163 +2,183 @@
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use bytes::Bytes;
 use reqwest::Method;
-use serde::Deserialize;
+use serde::Serialize;
 use serde_json::json;
-use serde_json::value::RawValue;
 use tokio::sync::mpsc::Sender;
 
-use super::cells::Plan;
+use super::cells::RowPrinter;
+use super::page::{Job, Page};
 use super::{ReadOptions, Source};
+use crate::client::catalog::from_rest_api;
 use crate::client::ids::check_project;
-use crate::client::rest::{Call, Problem, parse};
-use crate::client::retry::Failure;
-use crate::client::tables::schema_from;
-use crate::client::{Client, Error, TableId};
-use crate::schema::{Column, Table, Type};
+use crate::client::{Client, Error, ErrorKind, TableId};
+use crate::diagnostic::Remedy;
+use crate::layout::Layout;
+use crate::schema::{Column, Type};
 
 const MAX_JOBS: u32 = 3;
 /// The service holds a poll until the job is done or its time is up. This is for one that does not.
 const PAUSE_BETWEEN_POLLS: Duration = Duration::from_millis(100);
 
-type Pages = Sender<Result<Option<Vec<u8>>, Error>>;
-type Parameters = Vec<(&'static str, String)>;
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Envelope<'a> {
-    #[serde(borrow)]
-    rows: Option<&'a RawValue>,
-    #[serde(borrow)]
-    schema: Option<&'a RawValue>,
-    #[serde(borrow)]
-    total_rows: Option<&'a RawValue>,
-    page_token: Option<String>,
-    job_complete: Option<bool>,
-    job_reference: Option<Job>,
-    errors: Option<Vec<Problem>>,
+/// The task that fetches pages, and passes them on as NDJSON.
+pub(super) struct Reader {
+    pub client: Client,
+    pub options: ReadOptions,
+    pub pages: Sender<Result<Option<Vec<u8>>, Error>>,
+    pub has_streaming_buffer: Arc<AtomicBool>,
 }
 
-#[derive(Clone, Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Job {
-    project_id: Option<String>,
-    job_id: String,
-    location: Option<String>,
-}
-
-/// A response, whose parts share its bytes.
-struct Page {
-    rows: Bytes,
-    schema: Option<Bytes>,
-    total: Option<u64>,
-    token: Option<String>,
-    is_complete: bool,
-    job: Option<Job>,
-    error: Option<String>,
-}
-
-impl Page {
-    fn parse(body: Bytes) -> Result<Self, Failure> {
-        let envelope: Envelope<'_> = parse(&body)?;
-        let share = |part: &RawValue| body.slice_ref(part.get().as_bytes());
-        Ok(Self {
-            rows: envelope.rows.map_or(Bytes::from_static(b"[]"), share),
-            schema: envelope.schema.map(share),
-            total: envelope.total_rows.and_then(|total| total.get().trim_matches('"').parse().ok()),
-            token: envelope.page_token.filter(|token| !token.is_empty()),
-            is_complete: envelope.job_complete != Some(false),
-            job: envelope.job_reference,
-            error: envelope.errors.into_iter().flatten().next().map(|problem| problem.message),
-        })
-    }
-}
-
-/// Where the pages come from.
-struct Pager<'a> {
-    client: &'a Client,
-    options: &'a ReadOptions,
+/// Where the pages of one table or one job are asked for.
+#[derive(Default)]
+struct PageAddress {
     /// None for a query that made no job, and so has one page.
     path: Option<Vec<String>>,
-    parameters: Parameters,
+    parameters: Vec<(&'static str, String)>,
     wants_picoseconds: bool,
 }
 
-pub(super) async fn all(
-    client: &Client,
-    source: &Source,
-    options: &ReadOptions,
-    pages: &Pages,
-) -> Result<(), Error> {
-    let mut pager =
-        Pager { client, options, path: None, parameters: Vec::new(), wants_picoseconds: false };
-    let (plan, mut page) = match source {
-        Source::Table(table) => pager.start_table(table).await?,
-        Source::Query { project, sql } => pager.start_query(project, sql).await?,
-    };
-    let (limit, total) = (options.limit.unwrap_or(u64::MAX), page.total);
-    let (mut read, mut tokens, hasher) = (0, HashSet::new(), RandomState::new());
-    loop {
-        // A token that was seen before leads back to rows that were, so this page may be one of them.
-        if page.token.as_ref().is_some_and(|token| !tokens.insert(hasher.hash_one(token))) {
-            return Err(Error::service(format!(
-                "the service repeats a page token after {read} rows"
-            )));
-        }
-        // Waiting for the caller first keeps one page less in memory.
-        let Ok(place) = pages.reserve().await else { return Ok(()) };
-        let (text, rows) = plan
-            .to_ndjson(&std::mem::take(&mut page.rows), limit - read)
-            .map_err(|error| error.context(format_args!("after {read} rows")))?;
-        read += rows;
-        place.send(Ok(Some(text)));
-        match (&page.token, total) {
-            _ if read == limit => return Ok(()),
-            (Some(token), _) => page = pager.page(Some(token), read).await?,
-            (None, Some(total)) if read < total => {
-                return Err(Error::service(format!("the pages end after {read} of {total} rows")));
-            }
-            (None, _) => return Ok(()),
+impl Reader {
+    pub async fn read_all(&self, source: &Source) -> Result<(), Error> {
+        match source {
+            Source::Table(table) => self.read_table(table).await,
+            Source::Query { project, sql } => self.read_query(project, sql).await,
         }
     }
-}
 
-fn has_picoseconds(columns: &[Column]) -> bool {
-    columns
-        .iter()
-        .any(|column| column.kind == Type::PicoTimestamp || has_picoseconds(column.kind.columns()))
-}
+    async fn read_table(&self, id: &TableId) -> Result<(), Error> {
+        let live = self.client.live_table_in_full(id).await?;
+        if let Some(kind) = live.other_kind.filter(|kind| kind != "SNAPSHOT") {
+            let error = Error::invalid(format!("{id} is a {kind}, which only a query can read"));
+            return Err(error.with_remedy(Remedy::ReadByQuery));
+        }
+        self.has_streaming_buffer.store(live.has_streaming_buffer, Ordering::Relaxed);
 
-impl Pager<'_> {
+        let layout = Layout::for_reading(&live.table);
+        let mut printer = RowPrinter::new(&layout, &self.options)?;
+        let TableId { dataset, table } = id;
+        let path = [&dataset.project, "datasets", &dataset.dataset, "tables", table, "data"];
+        let mut address = PageAddress {
+            path: Some(path.map(str::to_owned).into()),
+            parameters: Vec::new(),
+            wants_picoseconds: has_picoseconds(live.table.columns()),
+        };
+        if !self.options.columns.is_empty() {
+            // In the table's own order, so that it does not matter which order the cells follow.
+            address.parameters.push(("selectedFields", printer.keep_only_wanted().join(",")));
+        }
+        let first_page = self.fetch_page(&address, None, 0).await?;
+        // A table can grow while it is read, and its total leaves out the streaming buffer.
+        self.pass_on_pages(&address, first_page, &printer, None).await
+    }
+
+    async fn read_query(&self, project: &str, sql: &str) -> Result<(), Error> {
+        check_project(project)?;
+        let mut jobs_run = 1;
+        let (mut address, mut first_page) = loop {
+            match self.run_job(project, sql).await {
+                Err(error) if error.kind() == ErrorKind::JobFailed && jobs_run < MAX_JOBS => {
+                    tokio::time::sleep(self.client.config().first_retry_delay * 10 * jobs_run)
+                        .await;
+                    jobs_run += 1;
+                }
+                result => break result?,
+            }
+        };
+        let table = match (&first_page.schema, &first_page.first_error) {
+            // Beside a result, errors are only warnings.
+            (Some(schema), _) => from_rest_api("the query's result", schema)?,
+            (None, Some(message)) => return Err(Error::invalid(message)),
+            (None, None) => from_rest_api("the statement's result", b"[]")?,
+        };
+        if has_picoseconds(table.columns()) {
+            address.wants_picoseconds = true;
+            first_page = self.fetch_page(&address, None, 0).await?;
+        }
+        let layout = Layout::for_reading(&table);
+        let printer = RowPrinter::new(&layout, &self.options)?;
+        let exact_total = first_page.total_rows;
+        self.pass_on_pages(&address, first_page, &printer, exact_total).await
+    }
+
+    /// Passes on `page` and all that follow it. More than `max_rows` is an error.
+    async fn pass_on_pages(
+        &self,
+        address: &PageAddress,
+        mut page: Page,
+        printer: &RowPrinter<'_>,
+        max_rows: Option<u64>,
+    ) -> Result<(), Error> {
+        let limit = self.options.limit.unwrap_or(u64::MAX);
+        let min_rows = page.total_rows.unwrap_or(0);
+        let mut rows_read = 0;
+        // Tokens can be long, so only their hashes are kept.
+        let (mut seen_tokens, hasher) = (HashSet::new(), RandomState::new());
+        loop {
+            // A token that was seen before leads back to rows that were, so this page may be one of them.
+            let is_repeated = |token| !seen_tokens.insert(hasher.hash_one(token));
+            if page.next_token.as_ref().is_some_and(is_repeated) {
+                let message = format!("the service repeats a page token after {rows_read} rows");
+                return Err(Error::service(message));
+            }
+            // Waiting for the caller first keeps one page less in memory.
+            let Ok(slot) = self.pages.reserve().await else { return Ok(()) };
+            let rows = std::mem::take(&mut page.rows);
+            let (text, count) = printer.print(&rows, rows_read, limit - rows_read)?;
+            drop(rows);
+            rows_read += count;
+            if let Some(total) = max_rows.filter(|&total| rows_read > total) {
+                return Err(Error::service(format!(
+                    "the pages have more than the result's {total} rows"
+                )));
+            }
+            slot.send(Ok(Some(text)));
+
+            match &page.next_token {
+                _ if rows_read == limit => return Ok(()),
+                Some(token) => page = self.fetch_page(address, Some(token), rows_read).await?,
+                None if rows_read < min_rows => {
+                    let message = format!("the pages end after {rows_read} of {min_rows} rows");
+                    return Err(Error::service(message));
+                }
+                None => return Ok(()),
+            }
+        }
+    }
+
     /// Never 0, for which the service repeats an empty page for ever.
-    fn page_size(&self, read: u64) -> Option<u64> {
-        let sizes = [
-            self.options.page_size.map(|size| size.get().into()),
-            self.options.limit.map(|limit| limit - read),
-        ];
-        sizes.into_iter().flatten().min().map(|size: u64| size.clamp(1, i32::MAX as u64))
+    fn page_size(&self, rows_read: u64) -> Option<u64> {
+        let chosen_size = self.options.page_size.map(|size| u64::from(size.get()));
+        let rows_left = self.options.limit.map(|limit| limit - rows_read);
+        let size = chosen_size.into_iter().chain(rows_left).min()?;
+        Some(size.clamp(1, i32::MAX as u64))
     }
 
     /// Fetches a page, and waits for its job if that is not done.
-    async fn page(&self, token: Option<&str>, read: u64) -> Result<Page, Error> {
-        let path = self.path.as_ref().ok_or_else(|| {
-            Error::service("the query has more to give, and no job to ask for it")
-        })?;
-        let mut parameters = self.parameters.clone();
+    async fn fetch_page(
+        &self,
+        address: &PageAddress,
+        token: Option<&str>,
+        rows_read: u64,
+    ) -> Result<Page, Error> {
+        let no_job = || Error::service("the query has more to give, and no job to ask for it");
+        let path: Vec<_> =
+            address.path.as_ref().ok_or_else(no_job)?.iter().map(String::as_str).collect();
+        let mut parameters = address.parameters.clone();
         // Left to itself, the service sends a float, which can lose microseconds.
-        parameters.push(match self.wants_picoseconds {
+        parameters.push(match address.wants_picoseconds {
             true => ("formatOptions.timestampOutputFormat", "ISO8601_STRING".to_owned()),
             false => ("formatOptions.useInt64Timestamp", "true".to_owned()),
         });
-        parameters.extend(self.page_size(read).map(|size| ("maxResults", size.to_string())));
+        parameters.push(("prettyPrint", "false".to_owned()));
+        parameters.extend(self.page_size(rows_read).map(|size| ("maxResults", size.to_string())));
         parameters.extend(token.map(|token| ("pageToken", token.to_owned())));
-        let call: Call<'_> = self
-            .client
-            .rest(Method::GET, &path.iter().map(String::as_str).collect::<Vec<_>>())?
-            .with(|call| call.query(&parameters));
+        let call =
+            self.client.rest_call(Method::GET, &path)?.with(|request| request.query(&parameters));
         loop {
             let page = call.send(Page::parse).await?;
             if page.is_complete {
@@ -168,79 +188,52 @@ impl Pager<'_> {
         }
     }
 
-    async fn start_table(&mut self, id: &TableId) -> Result<(Plan, Page), Error> {
-        let live = self.client.live(id).await?;
-        if let Some(kind) = live.other_kind.filter(|kind| kind != "SNAPSHOT") {
-            return Err(Error::invalid(format!(
-                "{id} is a {kind}, which only a query can read: --query 'SELECT * FROM ...'"
-            )));
+    /// Runs one job to its end, and gives its first page.
+    async fn run_job(&self, project: &str, sql: &str) -> Result<(PageAddress, Page), Error> {
+        #[derive(Serialize)]
+        #[serde(rename_all = "camelCase")]
+        struct QueryRequest<'a> {
+            query: &'a str,
+            use_legacy_sql: bool,
+            format_options: serde_json::Value,
+            /// With it, sending the request again does not run the statement again.
+            request_id: String,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            max_results: Option<u64>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            maximum_bytes_billed: Option<String>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            location: Option<&'a str>,
         }
-        let mut plan = Plan::new(&live.table, self.options)?;
-        if !self.options.columns.is_empty() {
-            // In the table's own order, so that it does not matter which order the cells follow.
-            self.parameters.push(("selectedFields", plan.keep_only_wanted().join(",")));
-        }
-        let TableId { dataset, table } = id;
-        self.path = Some(
-            [&dataset.project, "datasets", &dataset.dataset, "tables", table, "data"]
-                .map(str::to_owned)
-                .into(),
-        );
-        self.wants_picoseconds = has_picoseconds(live.table.columns());
-        Ok((plan, self.page(None, 0).await?))
-    }
-
-    async fn start_query(&mut self, project: &str, sql: &str) -> Result<(Plan, Page), Error> {
-        check_project(project)?;
-        let mut page = self.run(project, sql).await;
-        for attempt in 1..MAX_JOBS {
-            if page.as_ref().is_err_and(|error| error.needs_new_job) {
-                tokio::time::sleep(self.client.0.config.first_retry_delay * 10 * attempt).await;
-                page = self.run(project, sql).await;
-            }
-        }
-        let mut page = page?;
-        let table = match (&page.schema, &page.error) {
-            (Some(schema), _) => schema_from("the query's result", schema)?,
-            // Beside a result, errors are only warnings.
-            (None, Some(message)) => return Err(Error::invalid(message)),
-            (None, None) => Table::parse("", "[]").map_err(Error::service)?,
+        let body = QueryRequest {
+            query: sql,
+            use_legacy_sql: false,
+            format_options: json!({"useInt64Timestamp": true}),
+            request_id: format!("{:032x}", fastrand::u128(..)),
+            max_results: self.page_size(0),
+            maximum_bytes_billed: self.options.max_bytes_billed.map(|bytes| bytes.to_string()),
+            location: self.options.location.as_deref(),
         };
-        if has_picoseconds(table.columns()) {
-            self.wants_picoseconds = true;
-            page = self.page(None, 0).await?;
-        }
-        Ok((Plan::new(&table, self.options)?, page))
-    }
+        let call = self.client.rest_call(Method::POST, &[project, "queries"])?;
+        let mut page = call.with(|request| request.json(&body)).send(Page::parse).await?;
 
-    /// Runs one job, and gives its first page.
-    async fn run(&mut self, project: &str, sql: &str) -> Result<Page, Error> {
-        let mut body = json!({
-            "query": sql,
-            "useLegacySql": false,
-            "formatOptions": {"useInt64Timestamp": true},
-            // With it, sending the request again does not run the statement again.
-            "requestId": format!("{:032x}", fastrand::u128(..)),
-            "maxResults": self.page_size(0),
-            "maximumBytesBilled": self.options.max_bytes_billed.map(|bytes| bytes.to_string()),
-            "location": self.options.location,
-        });
-        body.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !value.is_null()));
-        let page = self
-            .client
-            .rest(Method::POST, &[project, "queries"])?
-            .with(|call| call.json(&body))
-            .send(Page::parse)
-            .await?;
+        let mut address = PageAddress::default();
         if let Some(Job { project_id, job_id, location }) = page.job.clone() {
-            self.path =
-                Some(vec![project_id.unwrap_or(project.to_owned()), "queries".to_owned(), job_id]);
-            self.parameters = location
-                .or(self.options.location.clone())
-                .map(|own| ("location", own))
-                .into_iter()
-                .collect();
+            let project = project_id.unwrap_or_else(|| project.to_owned());
+            address.path = Some(vec![project, "queries".to_owned(), job_id]);
+            let location = location.or_else(|| self.options.location.clone());
+            address.parameters.extend(location.map(|location| ("location", location)));
         }
-        if page.is_complete { Ok(page) } else { self.page(None, 0).await }
+        if !page.is_complete {
+            page = self.fetch_page(&address, None, 0).await?;
+        }
+        Ok((address, page))
     }
+}
+
+fn has_picoseconds(columns: &[Column]) -> bool {
+    let has_them = |column: &Column| {
+        column.kind == Type::PicoTimestamp || has_picoseconds(column.kind.columns())
+    };
+    columns.iter().any(has_them)
 }

@@ -2,20 +2,24 @@
 
 mod cells;
 mod fetch;
+mod page;
 
 use std::marker::PhantomData;
 use std::num::NonZero;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::Stream;
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 
-use super::{Client, Error, TableId};
-use crate::ndjson::JsonColumns;
+use super::{Client, Error, ErrorKind, TableId};
+use crate::ingest::JsonColumns;
 
 /// What to read.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Source {
     /// A table's rows, which costs no query.
     Table(TableId),
@@ -30,25 +34,20 @@ pub enum Source {
 
 /// Which rows and columns to read, and how.
 #[derive(Clone, Debug, Default)]
-#[cfg_attr(feature = "cli", derive(clap::Args))]
+#[non_exhaustive]
 pub struct ReadOptions {
-    /// The most rows to read
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    /// The most rows to read.
     pub limit: Option<u64>,
-    /// Only these columns, as dotted paths
-    #[cfg_attr(feature = "cli", arg(long, value_name = "A,B.C", value_delimiter = ','))]
+    /// Only these columns, as dotted paths.
     pub columns: Vec<String>,
-    /// The most rows to fetch at a time; a page is about 10 MB at most
-    #[cfg_attr(feature = "cli", arg(long, value_name = "N"))]
+    /// The most rows to fetch at a time; a page is about 10 MB at most.
     pub page_size: Option<NonZero<u32>>,
-    /// Fail, at no cost, a query that would bill more bytes
-    #[cfg_attr(feature = "cli", arg(long, value_name = "BYTES", requires = "query"))]
+    /// Fail, at no cost, a query that would bill more bytes.
     pub max_bytes_billed: Option<NonZero<u64>>,
-    /// Where a query runs, if BigQuery cannot tell from its tables
-    #[cfg_attr(feature = "cli", arg(long, requires = "query"))]
+    /// Where a query runs, if BigQuery cannot tell from its tables.
     pub location: Option<String>,
-    /// With `text`, JSON columns are strings of JSON text, which keeps JSON null apart from NULL
-    #[cfg_attr(feature = "cli", arg(long, value_name = "AS", ignore_case = true))]
+    /// How `JSON` columns appear. Unless set they are values, and a JSON null is an error, since
+    /// it would look like NULL. As text, the two stay apart.
     pub json_columns: Option<JsonColumns>,
 }
 
@@ -59,6 +58,7 @@ pub struct Pages {
     pages: mpsc::Receiver<Result<Option<Vec<u8>>, Error>>,
     task: JoinHandle<()>,
     end: Option<Result<(), Error>>,
+    has_streaming_buffer: Arc<AtomicBool>,
 }
 
 impl Client {
@@ -76,12 +76,20 @@ impl Client {
     /// # Ok(()) }
     /// ```
     pub fn read(&self, source: Source, options: ReadOptions) -> Pages {
-        let ((sender, pages), client) = (mpsc::channel(1), self.clone());
+        let (sender, pages) = mpsc::channel(1);
+        let has_streaming_buffer = Arc::<AtomicBool>::default();
+        let reader = fetch::Reader {
+            client: self.clone(),
+            options,
+            pages: sender.clone(),
+            has_streaming_buffer: has_streaming_buffer.clone(),
+        };
         let task = tokio::spawn(async move {
-            let end = fetch::all(&client, &source, &options, &sender).await;
+            let end = reader.read_all(&source).await;
+            // If the caller has gone, nobody needs to hear of the end.
             let _ = sender.send(end.map(|()| None)).await;
         });
-        Pages { pages, task, end: None }
+        Pages { pages, task, end: None, has_streaming_buffer }
     }
 }
 
@@ -103,6 +111,13 @@ impl Pages {
             }
         }
         self.end.clone().transpose().map(|_| None)
+    }
+
+    /// Whether the table had rows in a streaming buffer, which only a query is sure to include.
+    ///
+    /// It is known once the first page has come.
+    pub fn has_streaming_buffer(&self) -> bool {
+        self.has_streaming_buffer.load(Ordering::Relaxed)
     }
 
     /// The rows as `T`: a `serde_json::Value`, or a typed row that was generated with serde.
@@ -140,7 +155,10 @@ impl<T: DeserializeOwned> RowStream<T> {
         let line = &rest[..memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1)];
         self.position += line.len();
         serde_json::from_slice(line)
-            .map_err(|error| Error::invalid(format!("a row does not suit its Rust type: {error}")))
+            .map_err(|error| {
+                Error::caused_by(ErrorKind::Invalid, error)
+                    .context("a row does not suit its Rust type")
+            })
             .map(Some)
     }
 

@@ -1,274 +1,166 @@
-//! One stream and its connection: gathers rows into requests, and bounds how many are unanswered.
+//! The caller's end of one connection: takes rows, bounds those in flight, and closes the stream.
 
-use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use bytes::Bytes;
-use tokio::sync::Notify;
 use tokio::task::JoinHandle;
-use tokio::time::Instant;
 
-pub(crate) use super::request::Span;
-use super::request::{Draft, Request};
+use super::batcher::Batcher;
+use super::outbox::Counts;
+use super::progress::{Progress, Shared, StreamProgress};
 use super::sender::Sender;
-use super::{Refusal, StreamKind, WriterOptions};
-use crate::client::storage::api::write_stream::Type;
-use crate::client::{Client, Error, StreamName, TableId};
-use crate::ndjson::{Fill, merge_fills};
-use crate::row::split_field;
+use super::{Destination, Observer, StreamKind};
+use crate::client::{Error, StreamName};
+use crate::ingest::Run;
 use crate::schema::Table;
 
-/// The service's limit on a whole request.
-const MAX_REQUEST_BYTES: usize = 20_000_000;
-/// Offsets, keys, lengths and the trace id.
-const FRAMING_BYTES: usize = 256;
-
-/// Decides on refused rows. Once it has returned `Ok`, the lane goes on without them.
-pub(crate) type OnRefused = Box<dyn Fn(Vec<(Refusal, Span)>) -> Result<(), Error> + Send + Sync>;
-
-/// What a lane writes to, and how.
-pub(crate) struct Target {
-    pub client: Client,
-    pub table: TableId,
-    pub kind: StreamKind,
-    pub stream: StreamName,
-    pub descriptor: Bytes,
-    /// The columns that `Fill`s speak of.
-    pub defaulted: Vec<String>,
-    /// Sends one request at a time, so that a retried one cannot land behind a later one.
-    pub keeps_order: bool,
-    pub options: WriterOptions,
-    pub on_refused: OnRefused,
-}
-
-/// Counts of rows.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
-    /// Acknowledged.
-    pub stored: u64,
-    /// Sent, and never answered.
-    pub in_doubt: u64,
-    /// Sent again on the default stream, where that may have stored them twice.
-    pub resent: u64,
-}
-
-/// What the lane and its sender share.
-#[derive(Default)]
-pub(super) struct State {
-    draft: Draft,
-    /// When the draft must go, full or not.
-    pub due: Option<Instant>,
-    pub sealed: VecDeque<Request>,
-    /// Of the sealed requests that are not yet acknowledged.
-    pub weight: usize,
-    pub tally: Tally,
-    /// Nothing more is to be sent.
-    pub is_stopping: bool,
-    pub error: Option<Error>,
-    pub updated_schema: Option<Table>,
-}
-
-impl State {
-    pub fn seal(&mut self) {
-        if self.due.take().is_some() {
-            let request = std::mem::take(&mut self.draft).seal();
-            self.weight += request.weight;
-            self.sealed.push_back(request);
-        }
-    }
-}
-
-pub(super) struct Shared {
-    pub target: Target,
-    state: Mutex<State>,
-    pub wake_sender: Notify,
-    pub wake_lane: Notify,
-}
-
-impl Shared {
-    pub fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-pub(crate) struct Lane {
+/// Writes rows in order, over one connection at a time.
+///
+/// It nearly always has one stream. It moves on to another only where the `Outbox` demands it.
+pub(in crate::client) struct Lane {
+    destination: Arc<Destination>,
     shared: Arc<Shared>,
     sender: JoinHandle<()>,
-    /// The most bytes of rows in a request of several rows, and in one of a single row.
-    room: (usize, usize),
-    /// The rows that are published, and those that a flush was sent for.
-    flushed: (u64, u64),
+    /// For each buffered stream, oldest first.
+    flushes: Vec<Flush>,
 }
 
-impl Client {
-    pub(in crate::client) async fn open_stream(
-        &self,
-        table: &TableId,
-        kind: StreamKind,
-    ) -> Result<StreamName, Error> {
-        let kind = match kind {
-            StreamKind::Default => return self.storage().map(|_| table.default_stream()),
-            StreamKind::Pending => Type::Pending,
-            StreamKind::Committed => Type::Committed,
-            StreamKind::Buffered => Type::Buffered,
-        };
-        self.create_stream(table, kind).await
-    }
+/// How many rows of a buffered stream are in the table.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::client) struct Flush {
+    /// At least this many.
+    pub confirmed: u64,
+    /// At most this many: a flush was sent for them, and its answer may be lost.
+    pub attempted: u64,
 }
 
 impl Lane {
-    pub fn start(target: Target) -> Self {
-        let names: usize = target.defaulted.iter().map(|name| name.len() + 10).sum();
-        let overhead = target.descriptor.len() + target.stream.0.len() + names + FRAMING_BYTES;
-        let room = |limit: usize| limit.min(MAX_REQUEST_BYTES).saturating_sub(overhead);
-        let room = (room(target.options.request_bytes), room(MAX_REQUEST_BYTES));
-        let shared = Arc::new(Shared {
-            target,
-            state: Mutex::default(),
-            wake_sender: Notify::new(),
-            wake_lane: Notify::new(),
-        });
-        Self {
-            sender: tokio::spawn(Sender::new(shared.clone()).run()),
-            shared,
-            room,
-            flushed: (0, 0),
+    /// Without a `stream`, one is opened when the first request is ready.
+    pub fn start(
+        destination: Destination,
+        stream: Option<StreamName>,
+        observer: impl Observer,
+    ) -> Self {
+        let shared = Arc::new(Shared::new(Batcher::new(&destination)));
+        let destination = Arc::new(destination);
+        let sender = Sender::new(destination.clone(), shared.clone(), stream, observer);
+        Self { destination, shared, sender: tokio::spawn(sender.run()), flushes: Vec::new() }
+    }
+
+    pub fn destination(&self) -> &Destination {
+        &self.destination
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.shared.progress().counts
+    }
+
+    /// The streams that it has used, oldest first.
+    pub fn streams(&self) -> Vec<StreamProgress> {
+        self.shared.progress().streams.clone()
+    }
+
+    /// The sum over its buffered streams.
+    pub fn flushed(&self) -> Flush {
+        Flush {
+            confirmed: self.flushes.iter().map(|flush| flush.confirmed).sum(),
+            attempted: self.flushes.iter().map(|flush| flush.attempted).sum(),
         }
-    }
-
-    pub fn target(&self) -> &Target {
-        &self.shared.target
-    }
-
-    pub fn tally(&self) -> Tally {
-        self.shared.state().tally
-    }
-
-    /// The least and the most rows of a buffered stream that are published.
-    pub fn flushed(&self) -> (u64, u64) {
-        self.flushed
     }
 
     pub fn take_updated_schema(&self) -> Option<Table> {
-        self.shared.state().updated_schema.take()
+        self.shared.progress().updated_schema.take()
     }
 
+    /// Fails if the sender has.
     pub fn check(&self) -> Result<(), Error> {
-        self.shared.state().error.clone().map_or(Ok(()), Err)
-    }
-
-    async fn wait_until(&self, holds: impl Fn(&State) -> bool) -> Result<(), Error> {
-        loop {
-            let woken = self.shared.wake_lane.notified();
-            match &*self.shared.state() {
-                State { error: Some(error), .. } => return Err(error.clone()),
-                state if holds(state) => return Ok(()),
-                _ => {}
-            }
-            woken.await;
-        }
+        self.shared.progress().error.clone().map_or(Ok(()), Err)
     }
 
     pub async fn wait_for_room(&self) -> Result<(), Error> {
-        self.wait_until(|state| {
-            state.weight == 0 || state.weight < self.target().options.in_flight_bytes
-        })
-        .await
+        let limit = self.destination.options.in_flight_bytes.max(1);
+        self.wait_until(|progress| progress.in_flight_bytes() < limit).await
     }
 
-    /// Adds the serialised `ProtoRows` of a span, in as many requests as they need.
-    pub fn add(&self, mut rows: &[u8], span: &Span, fills: &[Fill]) -> Result<(), Error> {
-        let (mut state, mut added) = (self.shared.state(), 0);
-        let before = (state.sealed.len(), state.due.is_some());
-        while !rows.is_empty() {
-            if state.due.is_some() && !merge_fills(&mut state.draft.fills, fills.iter().copied()) {
-                state.seal();
-            }
-            let (mut length, mut count) = fitting(
-                rows,
-                span.count - added,
-                self.room.0.saturating_sub(state.draft.rows.len()),
-            );
-            if count == 0 && state.due.is_some() {
-                state.seal();
-                continue;
-            } else if count == 0 {
-                (length, count) = (row_ends(rows).next().unwrap_or(rows.len()), 1);
-            }
-            let part = span.part(added, count);
-            if length > self.room.1 {
-                let message = format!(
-                    "the row takes {length} bytes, and a whole request must stay under 20 MB"
-                );
-                (self.target().on_refused)(vec![(Refusal { row: part.first, message }, part)])?;
-            } else {
-                if state.due.is_none() {
-                    state.due = Some(Instant::now() + self.target().options.linger);
-                    state.draft.fills = fills.to_vec();
-                }
-                state.draft.push(&rows[..length], part);
-            }
-            (rows, added) = (&rows[length..], added + count);
-        }
-        if before != (state.sealed.len(), state.due.is_some()) {
+    /// Takes rows, none of which may be beyond `Destination::max_row_bytes`.
+    pub fn add(&self, run: Run<'_>) {
+        let has_news = self.shared.progress().batcher.add(run);
+        if has_news {
             self.shared.wake_sender.notify_one();
         }
-        Ok(())
     }
 
-    /// Sends what is waiting, without waiting for more.
-    fn hurry(&self) {
-        self.shared.state().seal();
-        self.shared.wake_sender.notify_one();
-    }
-
-    /// Waits until every row is acknowledged or refused.
+    /// Sends what is waiting, and waits until every row is stored or refused.
     pub async fn drain(&self) -> Result<(), Error> {
-        self.hurry();
-        self.wait_until(|state| state.weight == 0).await
+        self.shared.progress().batcher.seal();
+        self.shared.wake_sender.notify_one();
+        self.wait_until(|progress| progress.in_flight_bytes() == 0).await
     }
 
     /// Sends nothing more, and waits only for the answers that are on their way.
     pub async fn stop(&self) {
-        self.shared.state().is_stopping = true;
+        self.shared.progress().is_stopping = true;
         self.shared.wake_sender.notify_one();
+        // The sender always ends with an error, which here only says that it has.
         let _ = self.wait_until(|_| false).await;
     }
 
-    /// Publishes the acknowledged rows of a buffered stream.
+    /// Ends the sender at once, whatever it is doing, so that the counts no longer change.
+    pub async fn abort(&self) {
+        self.sender.abort();
+        let _ = self.wait_until(|_| false).await;
+    }
+
+    /// Makes the acknowledged rows of buffered streams appear. Other streams need no flush.
     pub async fn flush(&mut self) -> Result<(), Error> {
-        let (target, stored) = (&self.shared.target, self.tally().stored);
-        if target.kind == StreamKind::Buffered && stored > self.flushed.0 {
-            self.flushed.1 = stored;
-            if !target.client.flush(&target.stream, stored).await? {
-                return Err(Error::service(format!(
-                    "{} has fewer than the {stored} rows that it acknowledged",
-                    target.stream
-                )));
+        if self.destination.kind != StreamKind::Buffered {
+            return Ok(());
+        }
+        let streams = self.streams();
+        self.flushes.resize(streams.len(), Flush::default());
+        for (StreamProgress { name, rows, .. }, flush) in streams.into_iter().zip(&mut self.flushes)
+        {
+            if rows == flush.confirmed {
+                continue;
             }
-            self.flushed.0 = stored;
+            flush.attempted = rows;
+            if !self.destination.client.flush(&name, rows).await? {
+                let message = format!("{name} has fewer than the {rows} rows that it acknowledged");
+                return Err(Error::service(message));
+            }
+            flush.confirmed = rows;
         }
         Ok(())
     }
 
-    /// Drains, flushes and finalizes, as far as the stream's type has those, and gives its rows.
-    pub async fn finish(&mut self) -> Result<u64, Error> {
+    /// Drains, flushes and finalizes, as far as the type of stream has those steps.
+    pub async fn finish(&mut self) -> Result<(), Error> {
         self.drain().await?;
         self.flush().await?;
         self.sender.abort();
-        let (target, stored) = (self.target(), self.tally().stored);
-        let counted = if target.kind == StreamKind::Default {
-            stored
-        } else {
-            target.client.finalize(&target.stream).await?
-        };
-        if counted == stored {
-            return Ok(stored);
+        let open_stream = self.shared.progress().open_stream().cloned();
+        let Some(StreamProgress { name, rows, .. }) = open_stream else { return Ok(()) };
+        if self.destination.kind == StreamKind::Default {
+            return Ok(());
         }
-        Err(Error::service(format!(
-            "{} holds {counted} rows, where {stored} were written to it",
-            target.stream
-        )))
+        let length = self.destination.client.finalize(&name).await?;
+        if length != rows {
+            let message = format!("{name} holds {length} rows, where {rows} were written to it");
+            return Err(Error::service(message));
+        }
+        Ok(())
+    }
+
+    async fn wait_until(&self, holds: impl Fn(&Progress) -> bool) -> Result<(), Error> {
+        loop {
+            // Listening starts before the look, so that a change just after it is not missed.
+            let woken = self.shared.wake_lane.notified();
+            match &*self.shared.progress() {
+                Progress { error: Some(error), .. } => return Err(error.clone()),
+                progress if holds(progress) => return Ok(()),
+                _ => {}
+            }
+            woken.await;
+        }
     }
 }
 
@@ -276,18 +168,4 @@ impl Drop for Lane {
     fn drop(&mut self) {
         self.sender.abort();
     }
-}
-
-/// The length and the number of the first rows that fit in `room`.
-fn fitting(rows: &[u8], count: usize, room: usize) -> (usize, usize) {
-    if rows.len() <= room {
-        return (rows.len(), count);
-    }
-    row_ends(rows).take_while(|&end| end <= room).zip(1..).last().unwrap_or_default()
-}
-
-/// Where each row of a serialised `ProtoRows` ends.
-pub(crate) fn row_ends(rows: &[u8]) -> impl Iterator<Item = usize> {
-    std::iter::successors(split_field(rows), |(_, rest)| split_field(rest))
-        .map(|(_, rest)| rows.len() - rest.len())
 }

@@ -1,16 +1,48 @@
-//! Writing rows. A [`Writer`] encodes them, a `Lane` gathers them into requests, and its
-//! `Sender` task gets each request into the stream exactly once, whatever the connection does.
+//! Gets encoded rows into a table, whatever the connection does.
+//!
+//! ```text
+//! Writer, or a load ─> Lane ─> Batcher ─> Outbox ─> Connection ─> BigQuery
+//!                                         └── driven by the Sender task ──┘
+//! ```
+//!
+//! # Why a row cannot land twice
+//!
+//! On a pending, committed or buffered stream, each request names the offset of its first row,
+//! and BigQuery takes a request only if that offset is the current end of the stream. So a second
+//! copy of a request that has landed is turned down, with "already exists".
+//!
+//! That protects a row only as long as it keeps its offset. A request whose answer was lost may
+//! still land, at any later time. So `outbox.rs` keeps to one rule: **while a request may be on
+//! its way to a stream, its offsets in that stream are never given to other rows.**
+//!
+//! Taking out a row that BigQuery refuses moves every later row to a lower offset. If no request
+//! can be on its way, that is done in place. Otherwise the stream is closed first, which says for
+//! good how many rows it has, and the rest go to a new stream.
+//!
+//! The default stream has no offsets. There a request whose answer was lost is sent again, and its
+//! rows are counted as possibly repeated.
 
+mod batcher;
+mod change_keys;
 mod connection;
-mod encode;
-pub(super) mod lane;
+mod destination;
+mod lane;
+mod outbox;
+mod progress;
 mod request;
+mod rows;
 mod sender;
+mod streams;
 mod writer;
 
 use std::time::Duration;
 
-pub use encode::{Encode, Prost, Typed};
+pub(super) use change_keys::ChangeKeys;
+pub(super) use destination::Destination;
+pub(super) use lane::Lane;
+pub(super) use request::{RefusedRow, Span};
+pub use rows::{Prost, Typed};
+pub(super) use sender::Observer;
 pub use writer::{
     BufferedStream, CommittedStream, DefaultStream, Finalized, PendingStream, Stream, Summary,
     Writer,
@@ -18,17 +50,17 @@ pub use writer::{
 
 /// The four types of write stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum StreamKind {
-    /// Rows appear all at once, at the commit; exactly once
+    /// Rows appear all at once, at the commit; exactly once.
     #[default]
     Pending,
-    /// Rows appear as they are written; at least once
+    /// Rows appear as they are written; at least once.
     Default,
-    /// Rows appear as they are written; exactly once
+    /// Rows appear as they are written; exactly once.
     Committed,
-    /// Rows appear as they are flushed; exactly once
+    /// Rows appear as they are flushed; exactly once.
     Buffered,
 }
 
@@ -57,10 +89,14 @@ impl Default for WriterOptions {
 }
 
 /// A row that BigQuery refused.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Refusal {
     /// The number that [`Writer::write`] gave for it.
     pub row: u64,
     /// BigQuery's reason.
     pub message: String,
+    /// Whether it may be in the table all the same, because only a second copy was refused.
+    /// That can only happen on the default stream.
+    pub is_in_doubt: bool,
 }

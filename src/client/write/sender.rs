@@ -1,293 +1,324 @@
-//! Gets a lane's requests into its stream: pipelines them, reconnects, and replays.
-//!
-//! With offsets, a request is only ever sent again with the same rows at the same offset, so
-//! "already exists" proves that it landed. Rows are taken out of one, which moves all later
-//! offsets, only after every request on the connection has been answered.
+//! The task that carries out what the `Outbox` decides: it sends, listens, reconnects and waits.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use tokio::time::{Instant, sleep, sleep_until};
 use tonic::Code;
 
-use super::StreamKind;
 use super::connection::Connection;
-use super::lane::Shared;
+use super::outbox::{Answer, Contradiction, Outbox, StreamMustBeClosed, Verdict};
+use super::progress::{Shared, StreamProgress};
 use super::request::Request;
-use crate::client::retry::{Backoff, Failure, Retry};
-use crate::client::storage::api::AppendRowsResponse;
-use crate::client::storage::api::append_rows_response::Response;
-use crate::client::storage::{judge_answer, table_from};
-use crate::client::{Error, ErrorKind};
+use super::{Destination, RefusedRow, Span, StreamKind};
+use crate::client::catalog::from_storage_api;
+use crate::client::transport::grpc::api::AppendRowsResponse;
+use crate::client::transport::grpc::api::append_rows_response::Response;
+use crate::client::transport::grpc::classify_answer;
+use crate::client::transport::retry::{Backoff, Failure, Retry};
+use crate::client::{Error, ErrorKind, StreamName};
 
-/// As many as Google's own clients allow.
-const MAX_UNANSWERED: usize = 1000;
-
-/// Why a request has to be sent again.
-enum Setback {
-    Failed(Failure),
-    /// Messages by the position of their row.
-    Rows(BTreeMap<i64, String>),
-}
-
-pub(super) struct Sender {
-    shared: Arc<Shared>,
-    connection: Option<Connection>,
-    unsent: VecDeque<Request>,
-    unanswered: VecDeque<Request>,
-    /// Answered without success, in order. While there are any, nothing is sent.
-    set_back: Vec<(Request, Option<Setback>)>,
-    /// The offset of the next request to send.
-    offset: u64,
-    /// How many requests may be unanswered. After a setback it starts again from one, since a
-    /// full replay could be cut off every time before its first answer.
-    window: usize,
-    backoff: Backoff,
-    not_before: Instant,
-    last_heard: Instant,
-}
-
-impl Sender {
-    pub fn new(shared: Arc<Shared>) -> Self {
-        let (backoff, now) = (Backoff::new(&shared.target.client.0.config), Instant::now());
-        let (connection, unsent, unanswered, set_back) = Default::default();
-        Self {
-            shared,
-            connection,
-            unsent,
-            unanswered,
-            set_back,
-            offset: 0,
-            window: MAX_UNANSWERED,
-            backoff,
-            not_before: now,
-            last_heard: now,
-        }
+/// Hears what becomes of a lane's rows. The sender waits for each call, and ends on an error.
+///
+/// That lets a load put a fact on disk before the sender acts on it.
+pub(in crate::client) trait Observer: Send + 'static {
+    /// A stream exists. No row has been sent to it yet.
+    fn stream_opened(
+        &mut self,
+        _name: &StreamName,
+    ) -> impl Future<Output = Result<(), Error>> + Send {
+        async { Ok(()) }
     }
 
+    /// The stream holds these rows.
+    fn rows_stored(&mut self, _rows: &[Span]) {}
+
+    /// The stream takes no more rows. Those that it does not hold will go to a new one.
+    fn stream_closed(&mut self) {}
+
+    /// BigQuery has refused these rows. The rows behind them have not been sent again yet.
+    fn rows_refused(
+        &mut self,
+        rows: Vec<RefusedRow>,
+    ) -> impl Future<Output = Result<(), Error>> + Send;
+}
+
+pub(super) struct Sender<O> {
+    destination: Arc<Destination>,
+    shared: Arc<Shared>,
+    observer: O,
+    outbox: Outbox,
+    /// None until there is a row for it, and again after it was closed.
+    stream: Option<StreamName>,
+    connection: Option<Connection>,
+    /// The gravest reason why a request in the outbox has failed, other than refused rows.
+    failure: Option<Failure>,
+    backoff: Backoff,
+    /// Nothing is sent before this time.
+    resume_at: Instant,
+    /// When the service last answered, or was first asked after a quiet spell.
+    waiting_since: Instant,
+}
+
+impl<O: Observer> Sender<O> {
+    pub fn new(
+        destination: Arc<Destination>,
+        shared: Arc<Shared>,
+        stream: Option<StreamName>,
+        observer: O,
+    ) -> Self {
+        let has_offsets = destination.kind != StreamKind::Default;
+        let mut sender = Self {
+            outbox: Outbox::new(has_offsets, destination.ordered_changes.is_some()),
+            backoff: Backoff::new(destination.client.config()),
+            destination,
+            shared,
+            observer,
+            stream: None,
+            connection: None,
+            failure: None,
+            resume_at: Instant::now(),
+            waiting_since: Instant::now(),
+        };
+        stream.into_iter().for_each(|name| sender.use_stream(name));
+        sender
+    }
+
+    /// Runs until it fails or is stopped, and leaves the reason for the lane.
     pub async fn run(mut self) {
         let error = loop {
-            if let Err(error) = self.step().await {
-                break error;
+            match self.step().await {
+                Ok(ControlFlow::Continue(())) => self.publish_progress(),
+                Ok(ControlFlow::Break(())) => break Error::local("the writer was stopped"),
+                Err(error) => break error,
             }
         };
-        self.shared.state().error = Some(error);
+        // The counts come first, so that whoever sees the error sees the final counts.
+        self.publish_counts();
+        self.shared.progress().error = Some(error);
     }
 
-    fn has_offsets(&self) -> bool {
-        self.shared.target.kind != StreamKind::Default
-    }
+    /// Sends what can be sent, then waits for one thing to happen and deals with it.
+    async fn step(&mut self) -> Result<ControlFlow<()>, Error> {
+        let (draft_due, is_stopping) = self.take_requests();
+        if is_stopping && !self.outbox.has_unanswered() {
+            return Ok(ControlFlow::Break(()));
+        }
+        let is_backing_off = Instant::now() < self.resume_at;
+        if !is_stopping && !is_backing_off && self.outbox.can_send() {
+            self.send_requests().await?;
+        }
 
-    async fn step(&mut self) -> Result<(), Error> {
-        let (due, is_stopping) = {
-            let mut state = self.shared.state();
-            if state.due.is_some_and(|due| due <= Instant::now()) {
-                state.seal();
-            }
-            self.unsent.append(&mut state.sealed);
-            (state.due, state.is_stopping)
-        };
-        if is_stopping && self.unanswered.is_empty() {
-            return Err(Error::local("the writer was stopped"));
-        }
-        let is_backing_off = Instant::now() < self.not_before;
-        if !is_stopping && !is_backing_off && self.set_back.is_empty() {
-            self.send();
-        }
-        let patience = self
-            .shared
-            .target
-            .client
-            .0
-            .config
-            .response_timeout
-            .saturating_sub(self.last_heard.elapsed());
-        let alarm = [due, is_backing_off.then_some(self.not_before)].into_iter().flatten().min();
+        let backoff_end = is_backing_off.then_some(self.resume_at);
+        let next_alarm = draft_due.into_iter().chain(backoff_end).min();
+        let response_timeout = self.destination.client.config().response_timeout;
+        let patience = response_timeout.saturating_sub(self.waiting_since.elapsed());
         let response = tokio::select! {
             biased;
             Some(response) = async { Some(self.connection.as_mut()?.response().await) } => response,
-            () = self.shared.wake_sender.notified() => return Ok(()),
-            Some(()) = async { sleep_until(alarm?).await; Some(()) } => return Ok(()),
-            () = sleep(patience), if !self.unanswered.is_empty() => {
-                Err(Failure::new(Retry::Unknown, Error::service("the service has stopped answering")))
+            () = self.shared.wake_sender.notified() => return Ok(ControlFlow::Continue(())),
+            Some(()) = async { sleep_until(next_alarm?).await; Some(()) } => {
+                return Ok(ControlFlow::Continue(()));
+            }
+            () = sleep(patience), if self.outbox.has_unanswered() => {
+                let error = Error::service("the service has stopped answering");
+                Err(Failure::new(Retry::OutcomeUnknown, error))
             }
         };
-        self.last_heard = Instant::now();
+        self.waiting_since = Instant::now();
         match response {
-            Ok(response) => self.answered(response).await,
-            Err(failure) => self.disconnected(failure).await,
+            Ok(response) => self.handle_response(response).await?,
+            Err(failure) => self.handle_lost_connection(failure).await?,
         }
+        Ok(ControlFlow::Continue(()))
     }
 
-    fn send(&mut self) {
-        let (target, has_offsets) = (&self.shared.target, self.has_offsets());
-        let most = if target.keeps_order { 1 } else { self.window };
-        while self.unanswered.len() < most
-            && let Some(request) = self.unsent.pop_front()
-        {
-            if self.unanswered.is_empty() {
-                self.last_heard = Instant::now();
-            }
-            self.connection.get_or_insert_with(|| Connection::new(target)).send(
-                target,
-                &request,
-                has_offsets.then_some(self.offset),
-            );
-            self.offset += request.count;
-            // Until the lane is told otherwise, whatever is sent is in doubt.
-            self.shared.state().tally.in_doubt +=
-                if request.may_have_landed { 0 } else { request.count };
-            self.unanswered.push_back(request);
-        }
+    /// Moves complete requests into the outbox. Gives when the next is due, and whether to stop.
+    fn take_requests(&mut self) -> (Option<Instant>, bool) {
+        let mut progress = self.shared.progress();
+        progress.batcher.take_ready().into_iter().for_each(|request| self.outbox.push(request));
+        progress.outbox_bytes = self.outbox.memory_bytes();
+        (progress.batcher.due(), progress.is_stopping)
     }
 
-    async fn answered(&mut self, response: AppendRowsResponse) -> Result<(), Error> {
-        let target = &self.shared.target;
-        let mut request = self
-            .unanswered
-            .pop_front()
-            .ok_or_else(|| Error::service("the service answered what was not asked"))?;
+    async fn send_requests(&mut self) -> Result<(), Error> {
+        let stream = match self.stream.clone() {
+            Some(name) => name,
+            None => self.open_stream().await?,
+        };
+        if !self.outbox.has_unanswered() {
+            self.waiting_since = Instant::now();
+        }
+        let connection = self
+            .connection
+            .get_or_insert_with(|| Connection::new(self.destination.clone(), stream));
+        while let Some((request, offset)) = self.outbox.send_next() {
+            connection.send(request, offset);
+        }
+        self.publish_counts();
+        Ok(())
+    }
+
+    async fn open_stream(&mut self) -> Result<StreamName, Error> {
+        let Destination { client, table, kind, .. } = &*self.destination;
+        let name = client.open_stream(table, *kind).await?;
+        self.observer.stream_opened(&name).await?;
+        self.use_stream(name.clone());
+        Ok(name)
+    }
+
+    fn use_stream(&mut self, name: StreamName) {
+        self.stream = Some(name.clone());
+        self.shared.progress().streams.push(StreamProgress { name, rows: 0, is_open: true });
+    }
+
+    async fn handle_response(&mut self, response: AppendRowsResponse) -> Result<(), Error> {
         if let Some(schema) = &response.updated_schema {
-            self.shared.state().updated_schema = table_from(&target.table.to_string(), schema).ok();
+            let table = from_storage_api(&self.destination.table, schema);
+            self.shared.progress().updated_schema = table.ok();
         }
-        let error = match response.response {
-            Some(Response::Error(status)) if status.code != 0 => Some(status),
-            _ => None,
-        };
-        let code = error.as_ref().map(|status| Code::from(status.code));
-        let has_landed = response.row_errors.is_empty()
-            && code.is_none_or(|code| code == Code::AlreadyExists && request.may_have_landed);
-        let is_behind_a_setback = self.has_offsets() && !self.set_back.is_empty();
-        let setback = match error.as_ref().map(judge_answer) {
-            _ if has_landed => None,
-            _ if !response.row_errors.is_empty() => Some(Setback::Rows(
-                response.row_errors.into_iter().map(|own| (own.index, own.message)).collect(),
-            )),
-            // A stream's length can lag behind its acknowledgements for a new connection.
-            Some(Failure { error, .. }) if code == Some(Code::OutOfRange) => {
-                Some(Setback::Failed(Failure::new(Retry::Refused, error)))
+        let (answer, failure) = interpret(response);
+        match self.outbox.answer(answer)? {
+            Verdict::Stored(request) => self.note_stored(&request),
+            Verdict::Failed => {
+                let is_final = |failure: &Failure| failure.retry == Retry::Never;
+                if failure.is_some() && !self.failure.as_ref().is_some_and(is_final) {
+                    self.failure = failure;
+                }
             }
-            failure => failure.map(Setback::Failed),
-        };
-        if has_landed && !is_behind_a_setback {
-            self.acknowledge(&request);
-        } else {
-            request.may_have_landed |= has_landed
-                || matches!(&setback, Some(Setback::Failed(own)) if own.retry == Retry::Unknown);
-            // With offsets, all that follows a failure fails because of it, and says nothing new.
-            self.set_back.push((request, setback.filter(|_| !is_behind_a_setback)));
+            Verdict::FailedBehindAnother => {}
         }
-        if self.unanswered.is_empty() && !self.set_back.is_empty() {
-            self.recover().await
-        } else {
-            Ok(())
-        }
+        if self.outbox.needs_retry() { self.retry().await } else { Ok(()) }
     }
 
-    fn acknowledge(&mut self, request: &Request) {
-        let is_repeat = request.may_have_landed && !self.has_offsets();
-        let mut state = self.shared.state();
-        self.window = MAX_UNANSWERED.min(self.window + 1);
-        state.weight -= request.weight;
-        state.tally.stored += request.count;
-        state.tally.in_doubt -= request.count;
-        state.tally.resent += if is_repeat { request.count } else { 0 };
-        self.backoff = Backoff::new(&self.shared.target.client.0.config);
-        self.shared.wake_lane.notify_waiters();
+    fn note_stored(&mut self, request: &Request) {
+        self.observer.rows_stored(&request.spans);
+        self.backoff = Backoff::new(self.destination.client.config());
     }
 
     /// Every request has been answered, and some must go again.
-    async fn recover(&mut self) -> Result<(), Error> {
-        let (mut requests, setbacks): (Vec<_>, Vec<_>) =
-            std::mem::take(&mut self.set_back).into_iter().unzip();
-        let (mut refused, mut failure) = (Vec::new(), None::<Failure>);
-        for (request, setback) in requests.iter_mut().zip(setbacks) {
-            match setback {
-                Some(Setback::Rows(messages)) => {
-                    let removed = request.remove(messages);
-                    if removed.is_empty() {
-                        failure = Some(
-                            Error::service("the service refused rows that it was not sent").into(),
-                        );
-                    }
-                    refused.extend(removed);
-                }
-                Some(Setback::Failed(own))
-                    if failure.as_ref().is_none_or(|first| first.retry != Retry::Never) =>
-                {
-                    failure = Some(own)
-                }
-                _ => {}
+    async fn retry(&mut self) -> Result<(), Error> {
+        self.publish_counts();
+        let refused = loop {
+            match self.outbox.retry() {
+                Ok(refused) => break refused,
+                Err(StreamMustBeClosed) => self.close_stream().await?,
             }
-        }
-        let (emptied, requests): (Vec<_>, Vec<_>) =
-            requests.into_iter().partition(|request| request.count == 0);
-        self.requeue(requests);
+        };
         if !refused.is_empty() {
-            // Nothing can have landed behind rows that never could.
-            let has_offsets = self.has_offsets();
-            self.unsent.iter_mut().for_each(|request| request.may_have_landed &= !has_offsets);
-            self.count_doubts();
-            (self.shared.target.on_refused)(refused)?;
-            self.backoff = Backoff::new(&self.shared.target.client.0.config);
-            self.shared.state().weight -=
-                emptied.iter().map(|request| request.weight).sum::<usize>();
-            self.shared.wake_lane.notify_waiters();
+            self.observer.rows_refused(refused).await?;
+            self.backoff = Backoff::new(self.destination.client.config());
         }
-        match failure {
+        match self.failure.take() {
             Some(failure) => self.back_off(failure).await,
             None => Ok(()),
         }
     }
 
-    async fn disconnected(&mut self, failure: Failure) -> Result<(), Error> {
-        let has_answered = self.connection.take().is_some_and(|connection| connection.has_answered);
+    /// Makes sure that no request which is still on its way can put a row in the table.
+    async fn close_stream(&mut self) -> Result<(), Error> {
+        self.connection = None;
+        let name = self.stream.take().expect("requests were sent to a stream");
+        let final_length = match self.destination.kind {
+            // Its rows appear only as far as it is flushed, and it will never be flushed past
+            // those that are acknowledged. Finalizing it would keep even those from being flushed.
+            StreamKind::Buffered => self.outbox.stream_length(),
+            _ => self.destination.client.finalize(&name).await?,
+        };
+        for request in self.outbox.stream_closed(final_length)? {
+            self.note_stored(&request);
+        }
+        self.observer.stream_closed();
+        if let Some(stream) = self.shared.progress().open_stream() {
+            stream.rows = final_length;
+            stream.is_open = false;
+        }
+        self.publish_counts();
+        Ok(())
+    }
+
+    async fn handle_lost_connection(&mut self, failure: Failure) -> Result<(), Error> {
+        let has_answered =
+            self.connection.take().is_some_and(|connection| connection.has_answered());
         // The service closes idle connections, which costs nothing and is no failure.
-        if self.unanswered.is_empty() {
+        if !self.outbox.has_unanswered() {
             return Ok(());
         }
-        // Only a call that was never made, or was refused before it did anything, leaves no doubt.
-        let is_refused =
-            failure.retry == Retry::Never && failure.error.kind() != ErrorKind::Service;
-        let is_turned_down = matches!(failure.retry, Retry::Unreached | Retry::NoToken)
-            || is_refused && !has_answered;
-        let mut unanswered = std::mem::take(&mut self.unanswered);
-        unanswered.iter_mut().for_each(|request| request.may_have_landed |= !is_turned_down);
-        // Any row errors will come again, on a connection that has nothing else outstanding.
-        let set_back = std::mem::take(&mut self.set_back).into_iter().map(|(request, _)| request);
-        self.requeue(set_back.chain(unanswered).collect());
+        let was_never_made = matches!(failure.retry, Retry::Unreached | Retry::NoToken);
+        // A call that the service ends for a fault of the caller's, such as a missing permission,
+        // did nothing if that is its first word. Later, it may have taken unanswered requests.
+        let is_callers_fault =
+            failure.error.kind() != ErrorKind::Service && failure.retry != Retry::Unauthenticated;
+        let did_nothing = was_never_made || is_callers_fault && !has_answered;
+        self.outbox.connection_lost(!did_nothing);
+        self.failure = None;
+        self.publish_counts();
         self.back_off(failure).await
     }
 
-    fn requeue(&mut self, requests: Vec<Request>) {
-        requests.into_iter().rev().for_each(|request| self.unsent.push_front(request));
-        (self.offset, self.window) = (self.shared.state().tally.stored, 1);
-        self.count_doubts();
-    }
-
-    fn count_doubts(&self) {
-        let answered = self.unsent.iter().chain(self.set_back.iter().map(|(request, _)| request));
-        let doubtful = answered.filter(|request| request.may_have_landed).chain(&self.unanswered);
-        self.shared.state().tally.in_doubt = doubtful.map(|request| request.count).sum();
-    }
-
+    /// Sets when to send again, or gives the error if the failure allows no retry.
     async fn back_off(&mut self, failure: Failure) -> Result<(), Error> {
-        let target = &self.shared.target;
-        let failure = target.client.allow_for_lag(failure, &target.table).await;
-        if failure.retry == Retry::Unauthenticated {
+        let Destination { client, table, descriptor, .. } = &*self.destination;
+        let failure = client.allow_for_lag(failure, table, Some(descriptor)).await;
+        // A connection keeps the token and the schema that it was opened with.
+        if matches!(failure.retry, Retry::Unauthenticated | Retry::UnknownColumn) {
             self.connection = None;
         }
-        self.not_before =
-            Instant::now() + self.backoff.after(failure, &target.client.storage()?.contact)?;
+        self.resume_at = Instant::now() + self.backoff.after(failure, &client.grpc()?.contact)?;
         Ok(())
+    }
+
+    /// Tells the lane how much room it has. It comes last in a step, so a lane that finds nothing
+    /// in flight knows that the observer has heard of every row.
+    fn publish_progress(&self) {
+        self.publish_counts();
+        self.shared.progress().outbox_bytes = self.outbox.memory_bytes();
+        self.shared.wake_lane.notify_waiters();
+    }
+
+    fn publish_counts(&self) {
+        let mut progress = self.shared.progress();
+        progress.counts = self.outbox.counts();
+        if let Some(stream) = progress.open_stream() {
+            stream.rows = self.outbox.stream_length();
+        }
     }
 }
 
 /// However the task ends, a panic included, nobody is left waiting for it.
-impl Drop for Sender {
+impl<O> Drop for Sender<O> {
     fn drop(&mut self) {
-        self.count_doubts();
-        self.shared.state().error.get_or_insert_with(|| Error::local("the writer has ended"));
+        self.shared.progress().error.get_or_insert_with(|| Error::local("the writer has ended"));
         self.shared.wake_lane.notify_waiters();
+    }
+}
+
+/// What a response says of its request, and the failure to act on if the request is not stored.
+fn interpret(response: AppendRowsResponse) -> (Answer, Option<Failure>) {
+    if !response.row_errors.is_empty() {
+        let reasons = response.row_errors.into_iter().map(|row| (row.index as u64, row.message));
+        return (Answer::RowsRefused(reasons.collect()), None);
+    }
+    let status = match response.response {
+        Some(Response::Error(status)) if status.code != Code::Ok as i32 => status,
+        _ => return (Answer::Stored, None),
+    };
+    let mut failure = classify_answer(&status);
+    let answer = match Code::from(status.code) {
+        Code::AlreadyExists => Answer::OffsetExists,
+        Code::OutOfRange => {
+            // On a new connection, a stream's length can lag behind what it has acknowledged.
+            failure.retry = Retry::TurnedDown;
+            Answer::NotStored
+        }
+        _ if failure.retry == Retry::OutcomeUnknown => Answer::Unknown,
+        _ => Answer::NotStored,
+    };
+    (answer, Some(failure))
+}
+
+impl From<Contradiction> for Error {
+    fn from(Contradiction(message): Contradiction) -> Self {
+        Self::service(message)
     }
 }

@@ -1,17 +1,19 @@
 //! The library's writer. The type of its stream is part of its own type.
 
 use std::marker::PhantomData;
-use std::sync::mpsc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
 use prost::Message;
 
-use super::lane::{Lane, OnRefused, Span, Target};
-use super::{Encode, Refusal, StreamKind, WriterOptions};
+use super::{
+    ChangeKeys, Destination, Lane, Observer, Refusal, RefusedRow, StreamKind, WriterOptions,
+};
 use crate::Batch;
-use crate::client::{Client, Error, StreamName, TableId};
+use crate::client::{Client, Error, ErrorKind, StreamName, TableId};
+use crate::ingest::{Encode, MissingValue, Run};
 use crate::layout::descriptor::Descriptor;
-use crate::ndjson::{self, Fill, JsonRow};
+use crate::row::Dynamic;
 use crate::schema::Table;
 
 /// A type of write stream. There are four.
@@ -42,9 +44,9 @@ macro_rules! stream {
         }
     };
     (@offset) => {
-        /// The rows that the stream has acknowledged, which is the offset of the next.
+        /// How many rows BigQuery has acknowledged.
         pub fn offset(&self) -> u64 {
-            self.lane.tally().stored
+            self.lane.counts().stored
         }
     };
     (@finish) => {
@@ -87,7 +89,7 @@ stream! {
     PendingStream, Pending, offset
 }
 
-/// Writes rows to one stream. It batches, pipelines, reconnects and replays by itself.
+/// Writes rows to a table. It batches, pipelines, reconnects and replays by itself.
 ///
 /// Only `finish` says that all is well. Dropping a writer abandons what is not yet acknowledged,
 /// and never flushes, finalizes or commits.
@@ -95,11 +97,42 @@ stream! {
 pub struct Writer<S, E> {
     lane: Lane,
     rows: E,
-    encoded: Batch<JsonRow>,
-    fills: Vec<Fill>,
-    written: u64,
-    refused: std::sync::Mutex<mpsc::Receiver<Refusal>>,
+    /// Holds one row at a time, on its way to the lane.
+    encoded: Batch<Dynamic>,
+    missing_values: Vec<MissingValue>,
+    max_row_bytes: usize,
+    next_row_number: u64,
+    refusals: Refusals,
     stream: PhantomData<S>,
+}
+
+/// Fails the writer on a refused row, or lists the row for the summary.
+#[derive(Clone)]
+struct Refusals {
+    are_skipped: bool,
+    skipped: Arc<Mutex<Vec<Refusal>>>,
+}
+
+impl Refusals {
+    fn add(&self, refusals: Vec<Refusal>) -> Result<(), Error> {
+        if !self.are_skipped {
+            return Err(Error::refused(refusals));
+        }
+        self.skipped.lock().unwrap_or_else(PoisonError::into_inner).extend(refusals);
+        Ok(())
+    }
+
+    fn take_sorted(&self) -> Vec<Refusal> {
+        let mut skipped = self.skipped.lock().unwrap_or_else(PoisonError::into_inner);
+        skipped.sort_by_key(|refusal| refusal.row);
+        std::mem::take(&mut skipped)
+    }
+}
+
+impl Observer for Refusals {
+    async fn rows_refused(&mut self, rows: Vec<RefusedRow>) -> Result<(), Error> {
+        self.add(rows.into_iter().map(|row| row.refusal).collect())
+    }
 }
 
 /// What a finished [`Writer`] has done.
@@ -120,8 +153,10 @@ pub struct Summary {
 pub struct Finalized {
     client: Client,
     table: TableId,
-    /// For [`Client::commit`], which commits many streams at once.
-    pub stream: StreamName,
+    /// For [`Client::commit`], which commits the streams of many writers at once.
+    ///
+    /// There is more than one only if a refused row was skipped soon after a connection was lost.
+    pub streams: Vec<StreamName>,
     /// What it holds.
     pub summary: Summary,
 }
@@ -132,7 +167,7 @@ impl Finalized {
     /// # Errors
     /// As [`Client::commit`].
     pub async fn commit(&self) -> Result<(), Error> {
-        self.client.commit(&self.table, std::slice::from_ref(&self.stream)).await
+        self.client.commit(&self.table, &self.streams).await
     }
 }
 
@@ -140,7 +175,8 @@ impl Client {
     /// Opens a stream of the given type, for the given kind of row.
     ///
     /// # Errors
-    /// The stream cannot be created, or the rows are changes and the stream is not the default one.
+    /// The stream cannot be created. Or the rows are upserts and deletes, and either the stream is
+    /// not the default one, or the table cannot be fetched to learn its primary key.
     pub async fn writer<S: Stream, E: Encode>(
         &self,
         table: &TableId,
@@ -161,39 +197,36 @@ impl Client {
         rows: E,
         options: WriterOptions,
     ) -> Result<Writer<S, E>, Error> {
-        let descriptor = Descriptor::decode(rows.descriptor())
-            .map_err(|error| Error::invalid(format!("invalid descriptor: {error}")))?;
-        let has_changes =
-            descriptor.field.iter().any(|field| field.name.eq_ignore_ascii_case("_CHANGE_TYPE"));
-        if has_changes && S::KIND != StreamKind::Default {
-            return Err(Error::invalid("upserts and deletes need the default stream"));
-        }
-        let (skipped, refused) = mpsc::channel();
-        let on_refused: OnRefused = Box::new(move |rows| {
-            let mut refusals = rows.into_iter().map(|(refusal, _)| refusal);
-            if !options.skips_refused_rows {
-                return Err(Error::refused(refusals.collect()));
+        let descriptor = Descriptor::decode(rows.descriptor()).map_err(|error| {
+            Error::caused_by(ErrorKind::Invalid, error).context("invalid descriptor")
+        })?;
+        let ordered_changes = match (ChangeKeys::are_changes(&descriptor), S::KIND) {
+            (false, _) => None,
+            (true, StreamKind::Default) => {
+                Some(ChangeKeys::new(&descriptor, &self.table(table).await?))
             }
-            refusals.try_for_each(|refusal| skipped.send(refusal)).map_err(Error::local)
-        });
-        let lane = Lane::start(Target {
+            (true, _) => return Err(Error::invalid("upserts and deletes need the default stream")),
+        };
+        let destination = Destination {
             client: self.clone(),
             table: table.clone(),
             kind: S::KIND,
             descriptor: Bytes::copy_from_slice(rows.descriptor()),
-            defaulted: rows.as_json().map(ndjson::Encoder::defaulted_columns).unwrap_or_default(),
-            stream: self.open_stream(table, S::KIND).await?,
-            keeps_order: has_changes,
+            columns_with_default: rows.columns_with_default(),
+            ordered_changes,
             options,
-            on_refused,
-        });
+        };
+        let stream = self.open_stream(table, S::KIND).await?;
+        let refusals =
+            Refusals { are_skipped: options.skips_refused_rows, skipped: Arc::default() };
         Ok(Writer {
-            lane,
+            max_row_bytes: destination.max_row_bytes(),
+            lane: Lane::start(destination, Some(stream), refusals.clone()),
             rows,
             encoded: Batch::new(),
-            fills: Vec::new(),
-            written: 0,
-            refused: refused.into(),
+            missing_values: Vec::new(),
+            next_row_number: 0,
+            refusals,
             stream: PhantomData,
         })
     }
@@ -211,12 +244,26 @@ impl<S: Stream, E: Encode> Writer<S, E> {
         self.lane.wait_for_room().await?;
         self.encoded.clear();
         self.rows.encode(row, &mut self.encoded)?;
-        self.fills.clear();
-        self.fills.extend(self.rows.as_json().into_iter().flat_map(ndjson::Encoder::fills));
-        let span = Span { first: self.written, count: 1, origin: None };
-        self.lane.add(self.encoded.as_proto_rows(), &span, &self.fills)?;
-        self.written += 1;
-        Ok(span.first)
+        let number = self.next_row_number;
+        if self.encoded.byte_len() > self.max_row_bytes {
+            let error = Destination::too_large(self.encoded.byte_len());
+            if !self.refusals.are_skipped {
+                return Err(error.into());
+            }
+            let message = error.to_string();
+            self.refusals.add(vec![Refusal { row: number, message, is_in_doubt: false }])?;
+        } else {
+            self.missing_values.clear();
+            self.missing_values.extend(self.rows.missing_values());
+            self.lane.add(Run {
+                rows: self.encoded.as_proto_rows(),
+                numbers: number..number + 1,
+                missing_values: &self.missing_values,
+                origin: None,
+            });
+        }
+        self.next_row_number += 1;
+        Ok(number)
     }
 
     /// Sends what is waiting, and waits until the stream has acknowledged every row.
@@ -235,11 +282,13 @@ impl<S: Stream, E: Encode> Writer<S, E> {
     }
 
     async fn close(&mut self) -> Result<Summary, Error> {
-        let rows = self.lane.finish().await?;
-        let mut refused: Vec<_> =
-            self.refused.get_mut().into_iter().flat_map(|own| own.try_iter()).collect();
-        refused.sort_by_key(|refusal| refusal.row);
-        Ok(Summary { rows, maybe_repeated: self.lane.tally().resent, refused })
+        self.lane.finish().await?;
+        let counts = self.lane.counts();
+        Ok(Summary {
+            rows: counts.stored,
+            maybe_repeated: counts.maybe_repeated,
+            refused: self.refusals.take_sorted(),
+        })
     }
 }
 
@@ -261,18 +310,14 @@ impl<E: Encode> Writer<PendingStream, E> {
     /// The writer has failed. The table is untouched.
     pub async fn finish(mut self) -> Result<Finalized, Error> {
         let summary = self.close().await?;
-        let Target { client, table, stream, .. } = self.lane.target();
-        Ok(Finalized {
-            client: client.clone(),
-            table: table.clone(),
-            stream: stream.clone(),
-            summary,
-        })
+        let Destination { client, table, .. } = self.lane.destination();
+        let streams = self.lane.streams().into_iter().map(|stream| stream.name).collect();
+        Ok(Finalized { client: client.clone(), table: table.clone(), streams, summary })
     }
 }
 
 impl<S, E> std::fmt::Debug for Writer<S, E> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Writer({}, {} rows)", self.lane.target().stream, self.written)
+        write!(f, "Writer({}, {} rows)", self.lane.destination().table, self.next_row_number)
     }
 }

@@ -10,10 +10,10 @@ use protox::file::{File, FileResolver, GoogleFileResolver};
 use protox::prost_reflect::{DescriptorPool, FileDescriptor};
 
 use crate::codegen::proto;
+use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::layout::names;
 use crate::project::record::{from_protox, line_of};
 use crate::project::{ANNOTATIONS_PROTO, files};
-use crate::schema::{Diagnostic, Diagnostics, Source};
 
 pub(super) struct Input {
     /// As an `import` would name it.
@@ -39,7 +39,7 @@ pub(super) fn find(
     let mut paths = Vec::new();
     for given in protos {
         let is_folder =
-            given.metadata().map_err(|error| Diagnostic::io("read", given, &error))?.is_dir();
+            given.metadata().map_err(|error| Diagnostic::io("read", given, error))?.is_dir();
         let given = files::absolute(given)?;
         paths.extend(if is_folder {
             files::below(&given, &["proto"], false)?
@@ -52,7 +52,7 @@ pub(super) fn find(
     paths.dedup();
     if paths.is_empty() {
         return Err(Diagnostic::failure("no .proto files found")
-            .help("`bqschema gen-proto` writes them")
+            .with_help("`bqschema gen-proto` writes them")
             .into());
     }
     let mut problems = Diagnostics::default();
@@ -88,7 +88,8 @@ impl Compiled {
                     first.display(),
                     second.display()
                 );
-                problems.push(Diagnostic::error(message).help("give the folder that holds both"));
+                problems
+                    .push(Diagnostic::error(message).with_help("give the folder that holds both"));
             }
         }
         let mut compiler =
@@ -101,7 +102,9 @@ impl Compiled {
                 known.get(error.file().unwrap_or(name)).map(|input| &input.text),
             );
             if error.is_file_not_found() {
-                problem = problem.help("name the folder where import paths start with `--include`");
+                problem = problem
+                    .with_help("add the folder where import paths start")
+                    .with_remedy(crate::diagnostic::Remedy::AddIncludeFolder);
             }
             if !problems.iter().any(|reported| *reported == problem) {
                 problems.push(problem);
@@ -120,17 +123,19 @@ impl Compiled {
     /// The files that Rust is made for. The well-known types are in `prost-types` already.
     pub fn files(&self) -> Vec<FileDescriptor> {
         let has_types = |file: &FileDescriptor| file.messages().len() + file.enums().len() > 0;
-        let mut files: Vec<_> = self
-            .pool
-            .files()
-            .filter(|file| file.package_name() != "google.protobuf" && has_types(file))
-            .collect();
+        let mut files: Vec<_> =
+            self.pool.files().filter(|file| !is_well_known(file) && has_types(file)).collect();
         files.sort_by(|one, other| one.name().cmp(other.name()));
         files
     }
 
     pub fn files_with_types(&self) -> Vec<FileDescriptorProto> {
         self.files().iter().map(|file| file.file_descriptor_proto().clone()).collect()
+    }
+
+    pub fn well_known_files(&self) -> Vec<FileDescriptorProto> {
+        let files = self.pool.files().filter(is_well_known);
+        files.map(|file| file.file_descriptor_proto().clone()).collect()
     }
 
     pub fn origin(&self, name: &str) -> Option<&Path> {
@@ -148,6 +153,12 @@ impl Compiled {
             None => diagnostic.in_file(Path::new(file.name())),
         }
     }
+}
+
+/// prost-build takes every type of this package, and of those below it, from `prost-types`.
+fn is_well_known(file: &FileDescriptor) -> bool {
+    let package = file.package_name();
+    package == "google.protobuf" || package.starts_with("google.protobuf.")
 }
 
 struct Resolver {

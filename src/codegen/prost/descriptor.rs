@@ -11,9 +11,9 @@ use prost_types::{EnumDescriptorProto, EnumValueDescriptorProto};
 use protox::prost_reflect::{EnumDescriptor, FieldDescriptor as Field, Kind, MessageDescriptor};
 
 use super::compile::Compiled;
+use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::layout::descriptor::{COLUMN_NAME_OPTION, Descriptor, FieldDescriptor, FieldOptions};
 use crate::layout::names;
-use crate::schema::{Diagnostic, Diagnostics};
 
 /// prost's derive crashes rustc somewhere above this.
 const MAX_FIELDS: usize = 2000;
@@ -41,7 +41,7 @@ fn check_width(message: &MessageDescriptor, compiled: &Compiled, problems: &mut 
         let error = Diagnostic::error(format!(
             "`{name}` has {width} fields; prost builds at most {MAX_FIELDS}"
         ))
-        .help("`bqschema gen-rust` makes typed rows from the schema file, at any width");
+        .with_help("`bqschema gen-rust` makes typed rows from the schema file, at any width");
         problems.push(compiled.place(error, &message.parent_file(), message.path()));
     }
     message.child_messages().for_each(|child| check_width(&child, compiled, problems));
@@ -114,17 +114,19 @@ impl Uses<'_> {
             let chain = self.open.join(" > ");
             let error =
                 Diagnostic::error(format!("`{type_name}` is recursive: {chain} > {type_name}"));
-            Some(
-                error.help(
-                    "a table cannot contain itself; send that part as a string to a JSON column",
-                ),
-            )
+            Some(error.with_help(
+                "a table cannot contain itself; send that part as a string to a JSON column",
+            ))
         } else if field.is_group() {
-            Some(Diagnostic::error("the Write API takes no groups").help("use a nested message"))
+            Some(
+                Diagnostic::error("the Write API takes no groups")
+                    .with_help("use a nested message"),
+            )
         } else {
             let error =
                 Diagnostic::error(format!("messages are nested more than {MAX_DEPTH} deep"));
-            (self.open.len() > MAX_DEPTH).then(|| error.help("BigQuery allows 15 levels of RECORD"))
+            (self.open.len() > MAX_DEPTH)
+                .then(|| error.with_help("BigQuery allows 15 levels of RECORD"))
         }
     }
 }

@@ -13,10 +13,10 @@ use prost_types::FileDescriptorProto;
 use super::module_tree::{ALLOWED_LINTS, ModuleTree};
 use super::template::{self, list, view};
 use super::{Output, comment, proto};
+use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::layout::names;
 use crate::project::header::Header;
 use crate::project::{Project, files};
-use crate::schema::{Diagnostic, Diagnostics, Source};
 use compile::{Compiled, Input};
 
 /// Compiles the `.proto` files at and below `protos` to Rust in `out`, whose entry file is `mod.rs`.
@@ -61,6 +61,9 @@ fn generate(compiled: Compiled, out: &Path) -> Result<Output, Diagnostics> {
 
     let key = |index: usize| Module::from_parts([index.to_string()]);
     let requests = protos.into_iter().enumerate().map(|(index, file)| (key(index), file));
+    // prost-build writes no code for the well-known types, but looks inside each that a message uses.
+    let well_known = compiled.well_known_files().into_iter().zip(proto_names.len()..);
+    let requests = requests.chain(well_known.map(|(file, index)| (key(index), file)));
     let mut config = prost_build::Config::new();
     config.format(false).type_attribute(".", format!("#[allow({ALLOWED_LINTS})]"));
     config.enum_attribute(".", "#[allow(clippy::enum_variant_names, clippy::large_enum_variant)]");
@@ -101,7 +104,7 @@ fn rust_files(protos: &[String], modules: &[Vec<String>]) -> Vec<String> {
             |&index: &usize| Path::new(&protos[index]).file_stem().and_then(|stem| stem.to_str());
         let stems: Vec<_> = members.iter().map(|index| stem(index).unwrap_or_default()).collect();
         for (index, name) in
-            members.into_iter().zip(names::rust_modules(&stems, |_| false, "proto"))
+            members.into_iter().zip(super::rust::names::modules(&stems, |_| false, "proto"))
         {
             paths[index] = module.iter().map(|folder| format!("{folder}/")).collect::<String>()
                 + &name

@@ -1,5 +1,6 @@
 //! Prints a review for a terminal, a program, a pull request or a SQL console.
 
+mod expression;
 mod sql;
 mod sql_text;
 
@@ -7,22 +8,22 @@ use annotate_snippets::renderer::{AnsiColor, Style};
 use serde::Serialize;
 
 use super::{Apply, Change, Deploy, Review};
-use crate::schema::printable;
+use crate::diagnostic::printable;
 
 /// The ways to print a [`Review`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
 pub enum ReportFormat {
-    /// For people, with ANSI colours
+    /// For people, with ANSI colours.
     #[default]
     Text,
-    /// For programs
+    /// For programs.
     Json,
-    /// For a pull request comment
+    /// For a pull request comment.
     Markdown,
-    /// Annotations for GitHub Actions
+    /// Annotations for GitHub Actions.
     Github,
-    /// The statements for what DDL can do; those that destroy data are commented out
+    /// The statements for what DDL can do; those that destroy data are commented out.
     Sql,
 }
 

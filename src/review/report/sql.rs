@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::sql_text::{definition, is_one_expression, name, names, string_or_null, widened};
+use super::expression::is_one_expression;
+use super::sql_text::{definition, name, names, string_or_null, widened};
+use crate::diagnostic::printable;
 use crate::review::rules::Ddl;
 use crate::review::{Apply, Change, Review};
-use crate::schema::{Column, Table, Type, printable};
+use crate::schema::{Column, Table, Type};
 
 impl Review<'_> {
     /// The report as SQL. Without a `dataset`, as `project.dataset`, tables are named by id alone.

@@ -1,8 +1,9 @@
 //! Names, strings, types and column definitions in GoogleSQL.
 
+use crate::diagnostic::printable;
 use crate::review::Apply;
 use crate::review::columns::type_rule;
-use crate::schema::{Column, Mode, Type, fold_case, printable};
+use crate::schema::{Column, Mode, Type, fold_case};
 
 fn quoted(text: &str, quote: char) -> String {
     let escape = |c: char| match c.to_string() {
@@ -24,36 +25,6 @@ pub(super) fn names(texts: &[String]) -> String {
 
 pub(super) fn string_or_null(text: Option<&str>) -> String {
     text.map_or("NULL".to_owned(), |text| quoted(text, '"'))
-}
-
-/// A default is SQL, so it cannot be quoted. It is used only if it cannot reach past its own end.
-pub(super) fn is_one_expression(sql: &str) -> bool {
-    let (mut rest, mut depth) = (sql.as_bytes(), 0);
-    while let Some((&first, tail)) = rest.split_first() {
-        match first {
-            b'\'' | b'"' | b'`' => {
-                let fence = &rest[..if rest.starts_with(&[first; 3]) { 3 } else { 1 }];
-                rest = &rest[fence.len()..];
-                while !rest.starts_with(fence) {
-                    let Some(after) = rest.get(if rest.starts_with(b"\\") { 2 } else { 1 }..)
-                    else {
-                        return false;
-                    };
-                    rest = after;
-                }
-                rest = &rest[fence.len()..];
-                continue;
-            }
-            b'(' | b'[' | b'<' => depth += 1,
-            b')' | b']' | b'>' | b',' if depth == 0 => return false,
-            b')' | b']' | b'>' => depth -= 1,
-            b';' | b'#' => return false,
-            _ if rest.starts_with(b"--") || rest.starts_with(b"/*") => return false,
-            _ => {}
-        }
-        rest = tail;
-    }
-    depth == 0 && printable(sql) == sql
 }
 
 fn as_array_if_repeated(column: &Column, element: String) -> String {
@@ -118,36 +89,4 @@ pub(super) fn widened(old: &Column, new: Option<&Column>, in_array: bool) -> Str
         (kept, _) => kept.to_string(),
     };
     as_array_if_repeated(old, element)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::is_one_expression;
-
-    #[test]
-    fn a_default_cannot_reach_past_its_end() {
-        for safe in [
-            "'a;b'",
-            r"'it\'s'",
-            "'''it's'''",
-            "''",
-            "[1, -2]",
-            "STRUCT<a INT64, b DATE>(1, NULL)",
-            "'#fff'",
-        ] {
-            assert!(is_one_expression(safe), "{safe}");
-        }
-        for other in [
-            "1; DROP TABLE t",
-            "1, DROP COLUMN c",
-            "'open",
-            "1 -- x",
-            "1)",
-            "''' ' '''; x '",
-            "1\n",
-            r"'\",
-        ] {
-            assert!(!is_one_expression(other), "{other}");
-        }
-    }
 }

@@ -16,9 +16,17 @@ generated! {
     prost_cases = "prost_cases",
     prost_packed = "prost_packed",
     prost_text = "prost_text",
+    random_0 = "random_0",
+    random_1 = "random_1",
+    random_2 = "random_2",
     typed_cases = "typed_cases",
     typed_packed = "typed_packed",
     typed_text = "typed_text",
     wide = "wide",
     wide_and_deep = "wide_and_deep",
 }
+
+/// Rows that the first release generated, as a user would have checked them in.
+#[rustfmt::skip]
+#[path = "../../data/released/project/rows/mod.rs"]
+pub mod released;

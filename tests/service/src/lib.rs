@@ -2,13 +2,17 @@
 //!
 //! It follows Google's documentation, and shares no code with the client.
 
+mod append;
+mod auth;
 mod rest;
 mod rows;
 mod storage;
+mod values;
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 
+pub use auth::SecureEndpoint;
 use axum::extract::Request;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::service::TowerToHyperService;
@@ -27,8 +31,8 @@ pub struct State {
     /// For the next appends, and for the next other calls of the Write API.
     pub append_faults: VecDeque<Fault>,
     pub call_faults: VecDeque<(&'static str, Fault)>,
-    /// Once those are used up, a third of all calls fail in a way that this picks.
-    pub dice: Option<fastrand::Rng>,
+    /// Once those are used up, a quarter of all calls fail in a way that this picks.
+    pub random_faults: Option<fastrand::Rng>,
     /// For the next REST calls whose method and path hold the text.
     pub rest_faults: VecDeque<(&'static str, RestFault)>,
     pub rest_calls: Vec<String>,
@@ -37,6 +41,13 @@ pub struct State {
     /// An append call that gets no request for this long is ended with ABORTED.
     pub idle_limit: Option<std::time::Duration>,
     pub idle_closes: usize,
+    /// Requests from connections that were cut. Each is tried again after every later append.
+    late_requests: Vec<append::LateRequest>,
+    /// Otherwise only a request's first two refused rows are named, as the list need not be complete.
+    pub lists_every_row_error: bool,
+    /// Run once, at the first `tables.get` or the first call of a Write API method of that name.
+    pub hooks: HashMap<&'static str, Box<dyn FnOnce() + Send>>,
+    pub tokens: auth::Tokens,
 }
 
 #[derive(Default)]
@@ -52,11 +63,22 @@ struct Context {
     state: Arc<Mutex<State>>,
     /// Drops the request's TCP connection.
     cut: Arc<Notify>,
+    /// Whether the connection is to the https:// endpoint, which wants a token.
+    is_secure: bool,
 }
 
 impl Context {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap()
+    }
+
+    fn is_authorized(&self, headers: &axum::http::HeaderMap) -> bool {
+        assert_eq!(
+            headers.contains_key("authorization"),
+            self.is_secure,
+            "credentials go over https:// only"
+        );
+        !self.is_secure || self.state().tokens.accept(headers)
     }
 
     async fn cut<T>(&self) -> T {
@@ -85,7 +107,10 @@ impl Service {
         runtime.spawn(async move {
             while let Ok((socket, _)) = listener.accept().await {
                 socket.set_nodelay(true).unwrap();
-                tokio::spawn(serve(socket, Context { state: shared.clone(), cut: Arc::default() }));
+                tokio::spawn(serve(
+                    socket,
+                    Context { state: shared.clone(), cut: Arc::default(), is_secure: false },
+                ));
             }
         });
         Self { state, url, runtime }
@@ -98,6 +123,16 @@ impl Service {
         service.state().datasets.insert("d".into(), json!({}));
         service.state().tables.insert("d.t".into(), LiveTable { resource, rows: Vec::new() });
         service
+    }
+
+    /// Makes the first column of `p.d.t` its primary key.
+    pub fn with_primary_key(self) -> Self {
+        let mut state = self.state();
+        let resource = &mut state.tables.get_mut("d.t").unwrap().resource;
+        resource["tableConstraints"] =
+            json!({"primaryKey": {"columns": [resource["schema"]["fields"][0]["name"]]}});
+        drop(state);
+        self
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -120,10 +155,15 @@ impl Service {
     }
 }
 
-async fn serve(socket: tokio::net::TcpStream, context: Context) {
+async fn serve(
+    socket: impl tokio::io::AsyncRead + tokio::io::AsyncWrite + Unpin + Send + 'static,
+    context: Context,
+) {
     let cut = context.cut.clone();
     let handler = axum::Router::new().fallback(move |request: Request| async move {
-        assert!(!request.headers().contains_key("authorization"), "no credentials over http://");
+        if request.uri().path() == "/token" {
+            return auth::issue_token(context, request).await;
+        }
         match request.uri().path().strip_prefix("/google.cloud.bigquery.storage.v1.BigQueryWrite/")
         {
             Some(method) => storage::handle(context, method.to_owned(), request).await,

@@ -15,6 +15,8 @@ const TABLES_PER_PAGE: usize = 2;
 pub enum RestFault {
     None,
     Status(u16, &'static str),
+    /// This status and body, in place of the answer.
+    Reply(u16, &'static str),
     /// The call has its effect, and its answer stops half-way.
     CutBody,
     EmptyPage,
@@ -42,6 +44,7 @@ pub(super) async fn handle(context: Context, request: Request) -> Response {
     let path: Vec<_> = path
         .map(|part| percent_encoding::percent_decode_str(part).decode_utf8().unwrap())
         .collect();
+    let is_authorized = context.is_authorized(&head.headers);
     let (line, mut state) = (format!("{} {}", head.method, path.join("/")), context.state());
     let fault = state
         .rest_faults
@@ -55,7 +58,11 @@ pub(super) async fn handle(context: Context, request: Request) -> Response {
         fault,
     };
     let answer = match fault {
+        _ if !is_authorized => Err((401, "authError")),
         RestFault::Status(status, reason) => Err((status, reason)),
+        RestFault::Reply(status, body) => {
+            return (StatusCode::from_u16(status).unwrap(), body).into_response();
+        }
         _ => state.answer(
             head.method.as_str(),
             &path.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
@@ -119,7 +126,14 @@ impl State {
             (_, ["datasets", dataset, "tables", table, rest @ ..]) => {
                 let table = self.tables.get_mut(&format!("{dataset}.{table}")).ok_or(NOT_FOUND)?;
                 match (method, rest) {
-                    ("GET", []) => Ok(table.resource.clone()),
+                    ("GET", []) => {
+                        self.hooks.remove("tables.get").into_iter().for_each(|hook| hook());
+                        let mut resource = table.resource.clone();
+                        if call.query.get("view").is_some_and(|view| view == "BASIC") {
+                            resource.as_object_mut().unwrap().remove("streamingBuffer");
+                        }
+                        Ok(resource)
+                    }
                     ("PATCH", []) => patch(&mut table.resource, call),
                     _ => Ok(page(table, &call)),
                 }
@@ -145,7 +159,10 @@ impl State {
                 )
             }
             ("GET", ["queries", job])
-                if call.query.get("location").is_some_and(|own| own == "europe-west4") =>
+                if call
+                    .query
+                    .get("location")
+                    .is_some_and(|location| location == "europe-west4") =>
             {
                 self.results(job, &call)
             }

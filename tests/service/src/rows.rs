@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 /// A row with this text in any column is refused.
 pub const REFUSED_TEXT: &str = "refuse me";
+pub const EXTRA_FIELDS: &str = "Input schema has more fields than BigQuery schema";
 const COLUMN_NAME_TAG: &[u8] = b"\xaa\x9b\xbc\xc7\x0d";
 
 /// Builds a descriptor alone, in a proto2 file with no package.
@@ -22,9 +23,7 @@ pub fn load(descriptor: &[u8], columns: &Value) -> Result<MessageDescriptor, Str
             || columns.as_array().unwrap().iter().any(|column| folded(column) == *name)
     };
     let extra = root.fields().map(|field| column_of(&field)).find(|name| !is_known(name));
-    extra.map_or(Ok(root), |name| {
-        Err(format!("Input schema has more fields than BigQuery schema, extra fields: '{name}'"))
-    })
+    extra.map_or(Ok(root), |name| Err(format!("{EXTRA_FIELDS}, extra fields: '{name}'")))
 }
 
 fn folded(column: &Value) -> String {
@@ -60,7 +59,7 @@ pub fn record(
                     .as_list()
                     .ok_or("not repeated")?
                     .iter()
-                    .map(|own| Ok(json!({"v": cell(own, column)?})));
+                    .map(|element| Ok(json!({"v": cell(element, column)?})));
                 elements.collect::<Result<_, String>>()?
             }
             (Some((_, value)), _) => cell(value, column)?,
@@ -79,6 +78,9 @@ pub fn record(
 fn cell(value: &prost_reflect::Value, column: &Value) -> Result<Value, String> {
     use prost_reflect::Value::{Bool, Bytes, F64, I32, I64, Message, String as Text};
     let kind = column["type"].as_str().unwrap();
+    if let Some(text) = crate::values::cell(kind, value) {
+        return text.map(Value::from);
+    }
     Ok(match (kind, value) {
         (_, Text(text)) if text == REFUSED_TEXT => return Err("the value is not acceptable".into()),
         ("RECORD", Message(message)) => record(message, &column["fields"], &|_| false)?,

@@ -1,20 +1,16 @@
-//! The Write API.
-
-use std::collections::HashMap;
+//! The Write API's streams, its unary calls, and its faults.
 
 use axum::response::{IntoResponse, Response};
 use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::storage::v1::storage_error::StorageErrorCode;
 use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::storage::v1::write_stream::Type;
-use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::storage::v1::{self as api, append_rows_response};
-use googleapis_tonic_google_rpc::google::rpc;
-use prost::Message;
-use prost_reflect::{DynamicMessage, MessageDescriptor};
+use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::storage::v1::{self as api};
 use serde_json::Value;
 use tonic::server::Grpc;
 use tonic::{Code, Request, Status, Streaming};
 use tonic_prost::ProstCodec;
 
-use super::{Context, State, rows};
+use super::append::{Append, AppendCall};
+use super::{Context, Service, State, rows};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {
@@ -22,6 +18,10 @@ pub enum Fault {
     /// The TCP connection is cut, before the call has its effect or after.
     CutBefore,
     CutAfter,
+    /// The connection is cut. The request, and those received behind it, may take effect at any later time.
+    CutAndApplyLate,
+    /// The call ends as if the rows had a column that the table lacks.
+    UnknownColumn,
     /// An error in place of the answer, on a connection that stays usable.
     Refuse(Code),
     LoseAnswer,
@@ -34,40 +34,30 @@ pub enum Fault {
 
 pub(super) struct Stream {
     table: String,
-    kind: Type,
-    rows: Vec<Value>,
+    pub kind: Type,
+    pub rows: Vec<Value>,
     /// How many of the rows are in the table.
     published: usize,
-    is_finalized: bool,
+    pub is_finalized: bool,
     is_committed: bool,
 }
 
-/// The request, declared anew so that `prost_types` does not drop the descriptor's options.
-#[derive(Message)]
-struct Append {
-    #[prost(string, tag = "1")]
-    write_stream: String,
-    #[prost(message, optional, tag = "2")]
-    offset: Option<i64>,
-    #[prost(message, required, tag = "4")]
-    data: Data,
-    #[prost(map = "string, int32", tag = "7")]
-    missing: HashMap<String, i32>,
-    #[prost(int32, tag = "8")]
-    default_missing: i32,
-}
-
-#[derive(Message)]
-struct Data {
-    /// A `ProtoSchema`, which on the wire is a `BytesValue`.
-    #[prost(message, optional, tag = "1")]
-    descriptor: Option<Vec<u8>>,
-    #[prost(message, required, tag = "2")]
-    rows: api::ProtoRows,
+impl Stream {
+    fn new(table: String, kind: Type) -> Self {
+        Self {
+            table,
+            kind,
+            rows: Vec::new(),
+            published: 0,
+            is_finalized: false,
+            is_committed: false,
+        }
+    }
 }
 
 impl State {
-    fn fault(&mut self, method: &str) -> Fault {
+    pub(super) fn fault(&mut self, method: &str) -> Fault {
+        self.hooks.remove(method).into_iter().for_each(|hook| hook());
         let listed = match method {
             "AppendRows" => self.append_faults.pop_front(),
             _ => self.call_faults.pop_front_if(|(name, _)| *name == method).map(|(_, fault)| fault),
@@ -75,31 +65,32 @@ impl State {
         let faults = [
             Fault::CutBefore,
             Fault::CutAfter,
+            Fault::CutAndApplyLate,
             Fault::Refuse(Code::ResourceExhausted),
             Fault::LoseAnswer,
             Fault::End(Code::Aborted),
         ];
         listed
             .or_else(|| {
-                self.dice
+                self.random_faults
                     .as_mut()
-                    .and_then(|dice| dice.choice(faults).filter(|_| dice.u8(..4) == 0))
+                    .and_then(|rng| rng.choice(faults).filter(|_| rng.u8(..4) == 0))
             })
             .unwrap_or(Fault::None)
     }
 
-    fn table_of(&self, name: &str) -> Result<String, Status> {
+    pub(super) fn table_of(&self, name: &str) -> Result<String, Status> {
         let parts: Vec<_> = name.split('/').collect();
         Some(format!("{}.{}", parts[3], parts[5]))
             .filter(|table| self.tables.contains_key(table))
             .ok_or(Status::not_found(name))
     }
 
-    fn stream(&mut self, name: &str) -> Result<&mut Stream, Status> {
+    pub(super) fn stream(&mut self, name: &str) -> Result<&mut Stream, Status> {
         self.streams.get_mut(name).ok_or(Status::not_found(name))
     }
 
-    fn publish(&mut self, name: &str, count: usize) {
+    pub(super) fn publish(&mut self, name: &str, count: usize) {
         let stream = self.streams.get_mut(name).unwrap();
         self.tables
             .get_mut(&stream.table)
@@ -116,17 +107,8 @@ impl State {
         let (table, kind) =
             (self.table_of(&request.parent)?, request.write_stream.unwrap().r#type());
         let name = format!("{}/streams/s{}", request.parent, self.streams.len());
-        self.streams.insert(
-            name.clone(),
-            Stream {
-                table,
-                kind,
-                rows: Vec::new(),
-                published: 0,
-                is_finalized: false,
-                is_committed: false,
-            },
-        );
+        let name = if self.streams.contains_key(&name) { name + "b" } else { name };
+        self.streams.insert(name.clone(), Stream::new(table, kind));
         Ok(api::WriteStream { name, r#type: kind.into(), ..Default::default() })
     }
 
@@ -145,7 +127,7 @@ impl State {
     }
 
     /// Flat tables only.
-    fn schema(&self, table: &str) -> api::TableSchema {
+    pub(super) fn schema(&self, table: &str) -> api::TableSchema {
         let field = |column: &Value| api::TableFieldSchema {
             name: column["name"].as_str().unwrap().into(),
             r#type: api::table_field_schema::Type::from_str_name(column["type"].as_str().unwrap())
@@ -217,94 +199,20 @@ impl State {
             stream_errors,
         })
     }
+}
 
-    fn append(
-        &mut self,
-        request: &Append,
-        descriptor: &MessageDescriptor,
-    ) -> Result<api::AppendRowsResponse, Status> {
-        let (name, table) = (&request.write_stream, self.table_of(&request.write_stream)?);
-        let (is_default, count) =
-            (name.ends_with("/streams/_default"), request.data.rows.serialized_rows.len());
-        assert!(
-            count > 0
-                && request.offset.is_some() != is_default
-                && request.encoded_len() < 20_000_000
-        );
-        self.request_sizes.push(request.encoded_len());
-        if let Some(offset) = request.offset {
-            match self.stream(name)? {
-                stream if stream.is_finalized => return Ok(error(Code::InvalidArgument)),
-                stream if (offset as usize) < stream.rows.len() => {
-                    return Ok(error(Code::AlreadyExists));
-                }
-                stream if offset as usize > stream.rows.len() => {
-                    return Ok(error(Code::OutOfRange));
-                }
-                _ => {}
-            }
-        }
-        let takes_default =
-            |column: &str| *request.missing.get(column).unwrap_or(&request.default_missing) == 2;
-        let (mut decoded, mut row_errors) = (Vec::new(), Vec::new());
-        for (row, index) in request.data.rows.serialized_rows.iter().zip(0..) {
-            let message = DynamicMessage::decode(descriptor.clone(), &row[..]).unwrap();
-            let change = message
-                .get_field_by_name("_CHANGE_TYPE")
-                .map(|change| change.as_str() == Some("UPSERT"));
-            match rows::record(
-                &message,
-                &self.tables[&table].resource["schema"]["fields"],
-                &takes_default,
-            ) {
-                Ok(row) => decoded.push((row, change)),
-                // The list need not be complete.
-                Err(message) => {
-                    row_errors.extend((row_errors.len() < 2).then_some(api::RowError {
-                        index,
-                        code: 1,
-                        message,
-                    }))
-                }
-            }
-        }
-        if !row_errors.is_empty() {
-            return Ok(api::AppendRowsResponse { row_errors, ..error(Code::InvalidArgument) });
-        }
-        for (row, is_upsert) in decoded {
-            let target = if is_default {
-                &mut self.tables.get_mut(&table).unwrap().rows
-            } else {
-                &mut self.stream(name)?.rows
-            };
-            if is_upsert.is_some() {
-                target.retain(|old| old["f"][0] != row["f"][0]);
-            }
-            target.extend((is_upsert != Some(false)).then_some(row));
-        }
-        if !is_default && self.streams[name].kind == Type::Committed {
-            self.publish(name, self.streams[name].rows.len());
-        }
-        Ok(api::AppendRowsResponse {
-            response: Some(append_rows_response::Response::AppendResult(
-                append_rows_response::AppendResult { offset: request.offset },
-            )),
-            updated_schema: self.notice_of_new_schema.then(|| self.schema(&table)),
-            ..Default::default()
-        })
+impl Service {
+    /// Adds a committed stream to `p.d.t`, whose rows have these values in their first column.
+    pub fn add_committed_stream(&self, name: &str, ids: &[u64]) {
+        let rows = ids.iter().map(|id| serde_json::json!({"f": [{"v": id.to_string()}]})).collect();
+        let stream = Stream { rows, ..Stream::new("d.t".into(), Type::Committed) };
+        let mut state = self.state();
+        state.streams.insert(name.to_owned(), stream);
+        state.publish(name, ids.len());
     }
 }
 
-fn error(code: Code) -> api::AppendRowsResponse {
-    let status =
-        rpc::Status { code: code.into(), message: code.description().into(), details: Vec::new() };
-    api::AppendRowsResponse {
-        response: Some(append_rows_response::Response::Error(status)),
-        ..Default::default()
-    }
-}
-
-fn check_routing(header: Option<&str>, key: &str, name: &str) -> Result<(), Status> {
+pub(super) fn check_routing(header: Option<&str>, key: &str, name: &str) -> Result<(), Status> {
     let routing =
         percent_encoding::percent_decode_str(header.unwrap_or_default()).decode_utf8_lossy();
     if routing == format!("{key}={name}") {
@@ -314,18 +222,18 @@ fn check_routing(header: Option<&str>, key: &str, name: &str) -> Result<(), Stat
     }
 }
 
-/// Does `work`, with whatever fault is due. An inner error leaves an append's connection usable.
-async fn with_fault<T>(
+/// Does `work`, with a fault. An inner error leaves an append's connection usable.
+pub(super) async fn with_fault<T>(
     context: &Context,
-    method: &str,
+    fault: Fault,
     work: impl FnOnce(&mut State) -> Result<T, Status>,
 ) -> Result<Result<T, Code>, Status> {
-    let fault = context.state().fault(method);
     match fault {
-        Fault::CutBefore => context.cut().await,
+        Fault::CutBefore | Fault::CutAndApplyLate => context.cut().await,
         Fault::StallBefore => std::future::pending().await,
         Fault::Refuse(code) => return Ok(Err(code)),
         Fault::End(code) => return Err(Status::new(code, "the call is ended")),
+        Fault::UnknownColumn => return Err(Status::invalid_argument(rows::EXTRA_FIELDS)),
         _ => {}
     }
     let answer = work(&mut context.state())?;
@@ -347,12 +255,17 @@ pub(super) async fn handle(
         .get("x-goog-request-params")
         .map(|value| value.to_str().unwrap().to_owned());
     let (routing, context, method) = (routing.as_deref(), &context, method.as_str());
+    let headers = request.headers().clone();
+    if !context.is_authorized(&headers) {
+        return Status::unauthenticated("the token has expired").into_http();
+    }
     macro_rules! unary {
         ($request:ident, $key:ident, $work:ident) => {{
             let service = tower::service_fn(|request: Request<api::$request>| async move {
                 check_routing(routing, stringify!($key), &request.get_ref().$key)?;
+                let fault = context.state().fault(method);
                 let answer =
-                    with_fault(context, method, |state| state.$work(request.into_inner())).await?;
+                    with_fault(context, fault, |state| state.$work(request.into_inner())).await?;
                 answer.map(tonic::Response::new).map_err(|code| Status::new(code, "not now"))
             });
             Grpc::new(ProstCodec::default()).unary(service, request).await.into_response()
@@ -370,6 +283,7 @@ pub(super) async fn handle(
                     requests: request.into_inner(),
                     context: context.clone(),
                     routing: routing.map(str::to_owned),
+                    headers: headers.clone(),
                     descriptor: None,
                 };
                 std::future::ready(Ok::<_, Status>(tonic::Response::new(
@@ -382,38 +296,5 @@ pub(super) async fn handle(
                 .await
                 .into_response()
         }
-    }
-}
-
-struct AppendCall {
-    requests: Streaming<Append>,
-    context: Context,
-    routing: Option<String>,
-    descriptor: Option<MessageDescriptor>,
-}
-
-impl AppendCall {
-    async fn next(mut self) -> Result<Option<(api::AppendRowsResponse, Self)>, Status> {
-        let idle_limit = self.context.state().idle_limit.unwrap_or(std::time::Duration::MAX);
-        let Ok(request) = tokio::time::timeout(idle_limit, self.requests.message()).await else {
-            self.context.state().idle_closes += 1;
-            return Err(Status::aborted("closing the stream because it has been inactive"));
-        };
-        let Some(request) = request? else { return Ok(None) };
-        check_routing(self.routing.as_deref(), "write_stream", &request.write_stream)?;
-        if let Some(bytes) = &request.data.descriptor {
-            let state = self.context.state();
-            let columns =
-                &state.tables[&state.table_of(&request.write_stream)?].resource["schema"]["fields"];
-            self.descriptor = Some(rows::load(bytes, columns).map_err(Status::invalid_argument)?);
-        }
-        let descriptor = self
-            .descriptor
-            .as_ref()
-            .ok_or(Status::invalid_argument("the first request has no writer schema"))?;
-        let answer =
-            with_fault(&self.context, "AppendRows", |state| state.append(&request, descriptor))
-                .await?;
-        Ok(Some((answer.unwrap_or_else(error), self)))
     }
 }

@@ -14,7 +14,9 @@ use crate::oracle::Oracle;
 
 fn encoder(wire: Wire) -> Encoder {
     let table = Table::read(concat!(env!("OUT_DIR"), "/schemas/every/every.json")).unwrap();
-    Encoder::new(&Layout::new(&table, Format { wire, cdc: false }), Options::default())
+    let mut format = Format::default();
+    format.wire = wire;
+    Encoder::new(&Layout::new(&table, format), Options::default())
 }
 
 /// The same row in another order, letter case and spacing. A JSON column's own text is kept.

@@ -63,3 +63,16 @@ fn renaming_for_rust_leaves_the_descriptor_alone() {
         DynamicMessage::decode(load_alone(Clashes::DESCRIPTOR), &row.encode_to_vec()[..]).unwrap();
     assert_eq!(message.to_text_format(), r#"user_id:2,set_colour:"s""#);
 }
+
+#[test]
+fn every_message_of_random_protos_has_a_descriptor_that_stands_alone() {
+    use generated::{random_0, random_1, random_2};
+    let descriptors =
+        [random_0::DESCRIPTORS, random_1::DESCRIPTORS, random_2::DESCRIPTORS].concat();
+    assert_eq!(descriptors.len(), 3 * 12 * 2);
+    let nested = descriptors
+        .iter()
+        .flat_map(|(_, descriptor)| load_alone(descriptor).child_messages().collect::<Vec<_>>());
+    let well_known = nested.filter(|message| message.name().starts_with("google_protobuf_"));
+    assert!(well_known.count() > 50);
+}

@@ -1,0 +1,63 @@
+//! Names the flag that would avoid an error. The library's errors only say what kind they are.
+
+use crate::client;
+use crate::diagnostic::{Diagnostic, Diagnostics, Remedy};
+use crate::ingest::Reject;
+use crate::row::ErrorKind;
+use crate::value;
+
+const BAD_ROW_HELP: &str = "mend the row, or use --rejects FILE to go on past bad rows";
+
+/// The problem, with help that names the flag for its remedy.
+pub(super) fn with_flag(problem: &Diagnostic) -> Diagnostic {
+    let Some(remedy) = problem.remedy() else { return problem.clone() };
+    let hint = match remedy {
+        Remedy::AddIncludeFolder => "name the folder where import paths start with `--include`",
+        Remedy::EnableCdc => "remove it from the table; `--cdc` adds it to the rows",
+        Remedy::SetGrpcEndpoint => "add --grpc-endpoint",
+        Remedy::SetRestEndpoint => "add --rest-endpoint",
+        Remedy::ReadByQuery => "use --query 'SELECT * FROM ...'",
+        Remedy::ChooseJsonColumns => {
+            "--json-columns text keeps the two apart; --json-columns value prints both as null"
+        }
+    };
+    problem.clone().with_help(hint)
+}
+
+/// What follows the reason of a reject: the flag that would let the row through, if there is one.
+pub(super) fn for_reject(reject: &Reject) -> &'static str {
+    match reject.error.kind() {
+        ErrorKind::InvalidValue(value::ErrorKind::TooPrecise) => " (--round rounds it)",
+        ErrorKind::InvalidValue(value::ErrorKind::UnknownEpochUnit) => {
+            " (--epoch millis, --epoch micros or --epoch seconds says what it counts)"
+        }
+        ErrorKind::JsonInString => {
+            " (--json-columns text stores what it holds, and --json-columns value the string)"
+        }
+        ErrorKind::UnknownColumn => " (--ignore-unknown skips it)",
+        ErrorKind::ChangeWithoutCdc => " (--cdc turns it on)",
+        _ => "",
+    }
+}
+
+/// The reject as an error, with its flag.
+pub(super) fn reject_as_error(reject: &Reject) -> Diagnostic {
+    Diagnostic::error(format!("{reject}{}", for_reject(reject)))
+}
+
+/// The error for a bad row that has ended a run.
+pub(super) fn first_bad_row(reject: &Reject) -> Diagnostic {
+    reject_as_error(reject).with_help(BAD_ROW_HELP)
+}
+
+/// The error of a load, with the flags that bear on it if a bad row was the cause.
+pub(super) fn load_failure(error: client::Error) -> Diagnostics {
+    let cause =
+        std::error::Error::source(&error).and_then(|source| source.downcast_ref::<Reject>());
+    match cause {
+        Some(reject) => Diagnostic::error(format!("{error}{}", for_reject(reject)))
+            .with_help(BAD_ROW_HELP)
+            .into(),
+        None => error.into(),
+    }
+}

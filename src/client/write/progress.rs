@@ -1,0 +1,75 @@
+//! What a lane and its sender task share. The lane adds rows, and the sender says how far they got.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::Notify;
+
+use super::batcher::Batcher;
+use super::outbox::Counts;
+use crate::client::{Error, StreamName};
+use crate::schema::Table;
+
+pub(super) struct Shared {
+    progress: Mutex<Progress>,
+    pub wake_sender: Notify,
+    pub wake_lane: Notify,
+}
+
+pub(super) struct Progress {
+    // The lane sets these.
+    pub batcher: Batcher,
+    /// Nothing more is to be sent, and the sender ends once it has heard all answers.
+    pub is_stopping: bool,
+
+    // The sender sets these.
+    /// Oldest first. Only the last can still be open.
+    pub streams: Vec<StreamProgress>,
+    pub counts: Counts,
+    /// The memory of the requests that the sender has taken, and that are not yet dealt with.
+    pub outbox_bytes: usize,
+    pub updated_schema: Option<Table>,
+    /// Why the sender has ended.
+    pub error: Option<Error>,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::client) struct StreamProgress {
+    pub name: StreamName,
+    /// The rows that it is known to hold.
+    pub rows: u64,
+    pub is_open: bool,
+}
+
+impl Shared {
+    pub fn new(batcher: Batcher) -> Self {
+        let progress = Progress {
+            batcher,
+            is_stopping: false,
+            streams: Vec::new(),
+            counts: Counts::default(),
+            outbox_bytes: 0,
+            updated_schema: None,
+            error: None,
+        };
+        Self {
+            progress: Mutex::new(progress),
+            wake_sender: Notify::new(),
+            wake_lane: Notify::new(),
+        }
+    }
+
+    pub fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Progress {
+    /// The memory of all complete requests whose rows are neither stored nor refused.
+    pub fn in_flight_bytes(&self) -> usize {
+        self.batcher.sealed_bytes() + self.outbox_bytes
+    }
+
+    pub fn open_stream(&mut self) -> Option<&mut StreamProgress> {
+        self.streams.last_mut().filter(|stream| stream.is_open)
+    }
+}

@@ -1,0 +1,5 @@
+//! Stand-ins for real data.
+
+mod rows;
+
+pub(crate) use rows::Faker;
