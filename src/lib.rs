@@ -1,20 +1,48 @@
 //! BigQuery schema files to proto2, Rust rows and Storage Write API descriptors.
 //!
-//! A build script calls `Builder`, and the crate takes its code in with [`include_rows!`]. That gives
-//! a struct for each table, made of the types in [`value`], which a [`Batch`] encodes.
+//! A build script turns a folder of schemas into a struct for each table:
+//!
+//! ```ignore
+//! // build.rs
+//! bqschema::Builder::new("schemas").generate()?;
+//!
+//! // src/lib.rs
+//! bqschema::include_rows!();
+//! ```
+//!
+//! A [`Batch`] encodes those structs, and each has the descriptor to send ahead of them. For a schema
+//! that is known only at run time, the same model encodes JSON:
+//!
+//! ```
+//! # #[cfg(feature = "ndjson")] {
+//! use bqschema::layout::Layout;
+//! use bqschema::ndjson::Encoder;
+//! use bqschema::schema::Table;
+//!
+//! let table = Table::parse("users.json", r#"[{"name": "born_on", "type": "DATE"}]"#)?;
+//! let layout = Layout::new(&table, Default::default());
+//! let mut encoder = Encoder::new(&layout, Default::default());
+//! let mut batch = bqschema::Batch::new();
+//!
+//! encoder.push(br#"{"born_on": "1970-01-03"}"#, &mut batch)?;
+//! assert!(encoder.push(br#"{"born_on": "1970-02-30"}"#, &mut batch).is_err());
+//! assert_eq!(batch.rows().collect::<Vec<_>>(), [[0x08, 2]]); // Field 1 is day 2.
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 //!
 //! | Module | For | Feature |
 //! |---|---|---|
 //! | [`value`], [`row`] | Values, and rows on the wire | always |
-//! | `schema`, `layout`, `review` | Checked tables, their messages, and changes to them | `schema` |
-//! | `project`, `codegen` | Folders of schemas, and the emitters | `codegen` |
-//! | `ndjson` | JSON text to wire rows, for a schema known at run time | `ndjson` |
+//! | `diagnostic`, `schema`, `layout`, `review` | Checked tables, their messages, and changes to them | `schema` |
+//! | `project`, `codegen` | Folders of schemas, and the emitters | `builder`; `codegen` adds prost messages |
+//! | `ingest`, `ndjson` | Text to wire rows, for a schema known at run time | `ndjson` |
 //! | `client` | Creating, writing and reading live tables | `client` |
 //!
 //! The default feature, `cli`, has them all. A program that only holds generated rows turns it off.
 
-// With fewer features, the helpers of the others go unused. The full build still checks them.
-#![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
+// On docs.rs, each item then shows the features that it needs.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 pub mod row;
 pub mod value;
@@ -28,9 +56,9 @@ pub mod review;
 #[cfg(feature = "schema")]
 pub mod schema;
 
-#[cfg(feature = "codegen")]
+#[cfg(feature = "builder")]
 pub mod codegen;
-#[cfg(feature = "codegen")]
+#[cfg(feature = "builder")]
 pub mod project;
 
 #[cfg(feature = "ndjson")]
@@ -43,7 +71,7 @@ pub mod ndjson {
     pub use crate::ingest::{Chunk, Chunks, Input, JsonColumns, Options, Reject, StreamOptions};
 }
 
-#[cfg(any(feature = "client", feature = "codegen"))]
+#[cfg(any(feature = "client", feature = "builder"))]
 mod atomic;
 #[cfg(feature = "client")]
 pub mod client;
@@ -54,9 +82,9 @@ pub mod cli;
 #[cfg(feature = "cli")]
 mod testing;
 
-#[cfg(feature = "codegen")]
+#[cfg(feature = "builder")]
 pub use codegen::Builder;
-#[cfg(feature = "codegen")]
+#[cfg(feature = "builder")]
 pub use codegen::show;
 pub use row::{Batch, Row};
 pub use value::{

@@ -199,14 +199,14 @@ fn damaged_text_never_panics_and_what_parses_round_trips() {
 }
 
 /// Converts to another crate's type and back.
-fn through<Other, Own>(text: &str) -> Other
+fn through<Other, Ours>(text: &str) -> Other
 where
-    Own: FromStr<Err = Error> + Copy + PartialEq + Debug + TryFrom<Other, Error: Debug>,
-    Other: Clone + TryFrom<Own, Error: Debug>,
+    Ours: FromStr<Err = Error> + Copy + PartialEq + Debug + TryFrom<Other, Error: Debug>,
+    Other: Clone + TryFrom<Ours, Error: Debug>,
 {
-    let own: Own = text.parse().unwrap();
-    let other = Other::try_from(own).unwrap();
-    assert_eq!(Own::try_from(other.clone()).unwrap(), own);
+    let ours: Ours = text.parse().unwrap();
+    let other = Other::try_from(ours).unwrap();
+    assert_eq!(Ours::try_from(other.clone()).unwrap(), ours);
     other
 }
 

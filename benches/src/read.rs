@@ -30,7 +30,7 @@ fn record(row: &Value, columns: &[Column]) -> Value {
     };
     let member = |column: &Column| match (&row[&column.name], column.mode) {
         (Value::Array(values), Mode::Repeated) => {
-            json!({"v": values.iter().map(|own| cell(own, column)).collect::<Value>()})
+            json!({"v": values.iter().map(|element| cell(element, column)).collect::<Value>()})
         }
         (value, _) => cell(value, column),
     };

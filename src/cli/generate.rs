@@ -9,7 +9,7 @@ use super::options::{self, FormatOptions, LayoutOptions, Schemas};
 use super::outcome::{self, Outcome, Status, count, say};
 use crate::codegen::{self, Output, Plan};
 use crate::diagnostic::Diagnostic;
-use crate::project::{Derive, Project, RustOptions};
+use crate::project::{Derive, Project, RustOptions, Settings};
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -41,7 +41,8 @@ pub(super) struct GenProto {
 
 impl GenProto {
     pub fn run(self) -> Outcome {
-        let project = options::load(&self.schemas.paths, &self.format.settings(self.out))?;
+        let settings = Settings { writes_records: true, ..self.format.settings(self.out) };
+        let project = options::load(&self.schemas.paths, &settings)?;
         self.delivery.deliver(&codegen::proto_files(&project))
     }
 }
@@ -88,7 +89,7 @@ pub(super) struct GenRust {
 
 impl GenRust {
     pub fn run(self) -> Outcome {
-        let project = self.layout.load(&self.schemas.paths)?;
+        let project = self.layout.load_with(&self.schemas.paths, Some(self.out.clone()))?;
         let options = RustOptions { serde: self.serde, derives: self.derive };
         self.delivery.deliver(&codegen::typed_rows(&project, &options, &self.out)?)
     }
@@ -128,6 +129,7 @@ struct Delivery {
 impl Delivery {
     fn deliver(&self, output: &Output) -> Outcome {
         let plan = output.plan()?;
+        outcome::report(&plan.warnings);
         if self.check {
             return show_differences(&plan);
         }

@@ -18,17 +18,21 @@ pub(super) struct Schemas {
 
 #[derive(Args)]
 pub(super) struct FormatOptions {
-    /// How TIME, DATETIME, NUMERIC and BIGNUMERIC values travel [default: text]
+    /// How TIME, DATETIME, NUMERIC and BIGNUMERIC values travel [default: as recorded, or text]
     #[arg(long, ignore_case = true, value_parser = super::choices::wire())]
     pub wire: Option<Wire>,
     /// Give rows _CHANGE_TYPE and _CHANGE_SEQUENCE_NUMBER, for upserts and deletes
     #[arg(long)]
     pub cdc: bool,
+    /// Leave those two out, even if bqschema.toml or the .proto file has them
+    #[arg(long, conflicts_with = "cdc")]
+    no_cdc: bool,
 }
 
 impl FormatOptions {
     pub fn settings(&self, proto_dir: Option<PathBuf>) -> Settings {
-        Settings { wire: self.wire, cdc: self.cdc.then_some(true), proto_dir }
+        let cdc = (self.cdc || self.no_cdc).then_some(self.cdc);
+        Settings { wire: self.wire, cdc, proto_dir, ..Settings::default() }
     }
 }
 
@@ -44,11 +48,17 @@ pub(super) struct LayoutOptions {
 impl LayoutOptions {
     /// Loads tables whose field numbers are about to be used.
     pub fn load(&self, paths: &[impl AsRef<Path>]) -> Result<Project, Diagnostics> {
-        // Numbering by position because of a mistyped folder would be a silent slip.
-        if let Some(folder) = &self.proto_dir {
-            folder.read_dir().map_err(|error| Diagnostic::io("read", folder, error))?;
-        }
-        let project = load(paths, &self.format.settings(self.proto_dir.clone()))?;
+        self.load_with(paths, None)
+    }
+
+    /// The same, for typed rows that go to `rust_dir`.
+    pub fn load_with(
+        &self,
+        paths: &[impl AsRef<Path>],
+        rust_dir: Option<PathBuf>,
+    ) -> Result<Project, Diagnostics> {
+        let project =
+            load(paths, &Settings { rust_dir, ..self.format.settings(self.proto_dir.clone()) })?;
         outcome::report(&project.outdated_records());
         Ok(project)
     }

@@ -1,6 +1,5 @@
 //! The commands that make schema changes reviewable.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
 use clap::Args;
@@ -12,7 +11,7 @@ use super::outcome::{self, Outcome, Status, say};
 use crate::client::DatasetId;
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
-use crate::review::{RULES, ReportFormat, Review, Rule, Subject};
+use crate::review::{RULES, ReportFormat, Review, Rule};
 
 #[derive(Args)]
 pub(super) struct Show {
@@ -40,6 +39,9 @@ pub(super) struct Diff {
     /// Take the old side from the live tables of this dataset
     #[arg(long, value_name = "PROJECT.DATASET", group = "baseline")]
     dataset: Option<DatasetId>,
+    /// With --against, the folder whose .proto files record the field numbers [default: that of gen-proto]
+    #[arg(long, value_name = "DIR", requires = "against")]
+    proto_dir: Option<PathBuf>,
     /// How to print the changes
     #[arg(long, default_value = "text", ignore_case = true, value_parser = super::choices::report_format())]
     format: ReportFormat,
@@ -71,9 +73,10 @@ impl Diff {
         }
         let (old, new) = match (&self.against, &self.paths[..]) {
             (Some(revision), paths) => {
-                let new = Project::load_schemas(paths)?;
+                let proto_dir = self.proto_dir.as_deref();
+                let new = Project::load_for_review(paths, proto_dir)?;
                 super::signals::watch();
-                (new.at_revision(revision)?, new)
+                (new.at_revision(revision, proto_dir)?, new)
             }
             (None, [old, new])
                 if old.is_file() && new.is_dir() || old.is_dir() && new.is_file() =>
@@ -83,9 +86,10 @@ impl Diff {
                 )
                 .into());
             }
-            (None, [old, new]) => {
-                (Project::load_baseline(std::slice::from_ref(old))?, Project::load_schemas(&[new])?)
-            }
+            (None, [old, new]) => (
+                Project::load_baseline(std::slice::from_ref(old))?,
+                Project::load_for_review(&[new], None)?,
+            ),
             (None, _) => {
                 return Err(Diagnostic::failure("there is nothing to compare with")
                     .with_help("give OLD and NEW, or NEW with --against GIT_REF or --dataset PROJECT.DATASET")
@@ -105,25 +109,13 @@ impl Diff {
     fn against_live(&self, dataset: &DatasetId) -> Outcome {
         let new = Project::load_schemas(&self.paths)?;
         outcome::report(new.warnings());
-        let names: HashMap<_, _> =
-            new.entries().iter().map(|entry| (entry.id(), entry.name())).collect();
-        // A single file is not all the tables that there should be.
-        let is_compared = |id: &str| !new.is_one_file || names.contains_key(id);
         let live = self.connection.run(async |client| {
-            let tables = client.tables(dataset, is_compared).await;
+            let tables = client.tables(dataset, |id| new.reviews_live_table(id)).await;
             Ok(tables
                 .map_err(|error| Diagnostic::failure(format!("nothing was compared: {error}")))?)
         })?;
-        let old = live.iter().map(|(id, table)| Subject {
-            name: names.get(id.id()).unwrap_or(&id.id()),
-            id: id.id(),
-            table,
-        });
-        self.conclude(
-            &new,
-            Review::new(&old.collect::<Vec<_>>(), &new.subjects()),
-            Some(&dataset.to_string()),
-        )
+        let live: Vec<_> = live.iter().map(|(id, table)| (id.id(), table)).collect();
+        self.conclude(&new, new.review_against(&live), Some(&dataset.to_string()))
     }
 
     fn conclude(&self, new: &Project, mut review: Review<'_>, dataset: Option<&str>) -> Outcome {

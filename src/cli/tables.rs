@@ -13,8 +13,8 @@ use crate::client::{Action, DatasetId, Pulled, ReadOptions, Source, TableId};
 use crate::diagnostic::Diagnostic;
 use crate::ingest::JsonColumns;
 use crate::project::Project;
+use crate::project::pulled::{self, PulledFile};
 use crate::review::ReportFormat;
-use crate::schema::Table;
 
 #[derive(Args)]
 pub(super) struct Apply {
@@ -99,42 +99,28 @@ impl Pull {
     pub fn run(self) -> Outcome {
         let pulled = self.connection.run(async |client| match &self.source {
             PullSource::Dataset(dataset) => Ok(client.pull_dataset(dataset).await?),
-            PullSource::Table(table) => Ok(client.pull_table(table).await?),
+            PullSource::Table(table) => Ok(vec![client.pull_table(table).await?]),
         })?;
 
-        let (mut changed, mut tables) = (Vec::new(), 0);
-        for item in pulled {
-            let (path, text) = match item {
-                Pulled::File { name, text } => (self.out.join(name), text),
+        let mut tables = Vec::new();
+        for item in &pulled {
+            match item {
+                Pulled::Table(id, table) => tables.push((id.id(), &**table)),
                 Pulled::Skipped(id, kind) => {
                     say(format!("skipped {id}: it is a {}", kind.to_lowercase().replace('_', " ")));
-                    continue;
                 }
-            };
-            tables += 1;
-            match crate::project::files::read_ordinary(&path) {
-                Ok(old) if old == text.as_bytes() => {}
-                Ok(old) if Table::parse(&path, &old).is_err() => {
-                    return Err(Diagnostic::error(format!(
-                        "`{}` is in the way, and is no schema",
-                        path.display()
-                    ))
-                    .into());
-                }
-                _ => changed.push((path, text)),
             }
         }
-        for (path, text) in &changed {
+        let mut files = pulled::place(&self.out, &tables)?;
+        files.retain(|file| !file.is_unchanged);
+        for PulledFile { path, text, .. } in &files {
             let mut file = OutputFile::create(path)?;
             file.write(text.as_bytes())?;
             file.finish()?;
             say(format!("wrote {}", path.display()));
         }
-        say(format!(
-            "pulled {}, {} of them unchanged",
-            count(tables, "table"),
-            tables - changed.len()
-        ));
+        let unchanged = tables.len() - files.len();
+        say(format!("pulled {}, {unchanged} of them unchanged", count(tables.len(), "table")));
         Ok(Status::Fine)
     }
 }

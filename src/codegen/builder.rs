@@ -1,9 +1,11 @@
 //! Code generation from `build.rs`.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{Output, prost, typed_rows};
+#[cfg(feature = "codegen")]
+use super::prost;
+use super::watch::Watched;
+use super::{Others, Output, rust};
 use crate::Wire;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::project::{Project, RustOptions, Settings};
@@ -34,7 +36,9 @@ pub struct Builder {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Target {
     TypedRows,
+    #[cfg(feature = "codegen")]
     ProstFromSchemas,
+    #[cfg(feature = "codegen")]
     ProstFromProtos,
 }
 
@@ -54,11 +58,13 @@ impl Builder {
     }
 
     /// Starts from a `.proto` file or a folder of them instead, and makes prost messages.
+    #[cfg(feature = "codegen")]
     pub fn from_protos(protos: impl AsRef<Path>) -> Self {
         Self { target: Target::ProstFromProtos, ..Self::new(protos) }
     }
 
     /// Makes plain prost messages rather than typed rows. They need `prost`, and not this crate.
+    #[cfg(feature = "codegen")]
     pub fn prost(mut self) -> Self {
         if self.target == Target::TypedRows {
             self.target = Target::ProstFromSchemas;
@@ -125,52 +131,82 @@ impl Builder {
     /// Writes the code, and shows any warnings through Cargo.
     ///
     /// # Errors
-    /// Every problem in the input. Returned from `main`, they print as they do on the command line.
+    /// A setting that this kind of output cannot use, or every problem in the input. Returned from `main`, they print as they do on the command line.
     pub fn generate(self) -> Result<(), Diagnostics> {
         let out_dir = std::env::var_os("OUT_DIR").ok_or_else(|| {
             Diagnostic::failure("OUT_DIR is not set")
                 .with_help("call the Builder from a build script")
         })?;
-        let mut watched: BTreeSet<_> = self.inputs.iter().chain(&self.includes).cloned().collect();
-        let output = self.output(&Path::new(&out_dir).join(&self.folder), &mut watched)?;
-        let plan = output.plan()?;
-        plan.write()?;
-        plan.prune()?;
-        for path in watched.iter().filter(|_| self.emits_rerun) {
-            println!(
-                "cargo::rerun-if-changed={}",
-                crate::diagnostic::printable(&path.to_string_lossy())
-            );
+        self.refuse_unused_settings()?;
+        let out = Path::new(&out_dir).join(&self.folder);
+        let mut watched = Watched::default();
+        watched.add(self.inputs.iter().chain(&self.includes));
+        let output = match self.target {
+            Target::TypedRows => {
+                let project = self.load(&mut watched)?;
+                rust::generate(&project, &self.rust_options()?, &out, Others::Forgotten)?
+            }
+            #[cfg(feature = "codegen")]
+            Target::ProstFromSchemas => prost::from_project(&self.load(&mut watched)?, &out)?,
+            #[cfg(feature = "codegen")]
+            Target::ProstFromProtos => {
+                let output =
+                    prost::from_protos(&self.inputs, &self.includes, &out, Others::Forgotten)?;
+                // The imports of a single file are looked for beside it.
+                watched.add(output.sources());
+                output
+            }
+        };
+        write(&output)?;
+        if self.emits_rerun {
+            watched.tell_cargo(&out.join(".watched"));
         }
         Ok(())
     }
 
-    fn output(&self, out: &Path, watched: &mut BTreeSet<PathBuf>) -> Result<Output, Diagnostics> {
-        if self.target == Target::ProstFromProtos {
-            // The imports of a single file are looked for beside it.
-            let output = prost::prost_messages(&self.inputs, &self.includes, out)?;
-            watched.extend(output.sources().map(Path::to_owned));
-            return Ok(output);
+    /// A setting that had no effect would leave the caller believing that it had.
+    fn refuse_unused_settings(&self) -> Result<(), Diagnostic> {
+        let makes_typed_rows = self.target == Target::TypedRows;
+        let reads_schemas = match self.target {
+            #[cfg(feature = "codegen")]
+            Target::ProstFromProtos => false,
+            _ => true,
+        };
+        let (typed_only, schemas_only) = ("typed rows", "schema files");
+        let settings = [
+            ("serde", self.serde && !makes_typed_rows, typed_only),
+            ("derive", !self.derives.is_empty() && !makes_typed_rows, typed_only),
+            ("wire", self.settings.wire.is_some() && !reads_schemas, schemas_only),
+            ("cdc", self.settings.cdc.is_some() && !reads_schemas, schemas_only),
+            ("proto_dir", self.settings.proto_dir.is_some() && !reads_schemas, schemas_only),
+            ("include", !self.includes.is_empty() && reads_schemas, "`.proto` files"),
+        ];
+        match settings.into_iter().find(|(_, is_unused, _)| *is_unused) {
+            Some((method, _, scope)) => {
+                Err(Diagnostic::error(format!("`Builder::{method}` is only for {scope}"))
+                    .with_help("remove the call, since it would have no effect here"))
+            }
+            None => Ok(()),
         }
+    }
+
+    fn load(&self, watched: &mut Watched) -> Result<Project, Diagnostics> {
         let project = Project::load(&self.inputs, &self.settings)?;
         for warning in project.warnings().iter().chain(project.outdated_records().iter()) {
             warning.to_string().lines().for_each(|line| println!("cargo::warning={line}"));
         }
-        for home in project.entries().iter().map(|entry| entry.home()) {
-            watched.extend(home.config.as_ref().map(|config| config.source.path.clone()));
-            // Cargo would rerun the script on every build for a path that does not exist.
-            if !watched.contains(&home.records.dir) && home.records.dir.exists() {
-                watched.insert(home.records.dir.clone());
-            }
-        }
-        if self.target == Target::ProstFromSchemas {
-            return prost::from_project(&project, out);
-        }
-        let derives = self.derives.iter().map(|path| path.parse().map_err(Diagnostic::error));
-        typed_rows(
-            &project,
-            &RustOptions { serde: self.serde, derives: derives.collect::<Result<_, _>>()? },
-            out,
-        )
+        watched.add_settings_of(&project);
+        Ok(project)
     }
+
+    fn rust_options(&self) -> Result<RustOptions, Diagnostic> {
+        let derives = self.derives.iter().map(|path| path.parse().map_err(Diagnostic::error));
+        Ok(RustOptions { serde: self.serde, derives: derives.collect::<Result<_, _>>()? })
+    }
+}
+
+fn write(output: &Output) -> Result<(), Diagnostics> {
+    let plan = output.plan()?;
+    plan.write()?;
+    plan.prune()
 }

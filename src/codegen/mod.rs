@@ -5,17 +5,43 @@
 
 mod builder;
 mod comment;
+mod earlier;
 mod module_tree;
 mod outline;
 mod output;
+#[cfg(feature = "codegen")]
 mod prost;
 mod proto;
+mod proto_options;
 mod rust;
 mod template;
+mod watch;
 
 pub use builder::Builder;
 pub use outline::{outline, show};
 pub use output::{Output, Plan, Update};
+#[cfg(feature = "codegen")]
 pub use prost::prost_messages;
 pub use proto::proto_files;
 pub use rust::typed_rows;
+
+use crate::layout::names;
+use crate::project::Entry;
+
+/// What becomes of the Rust that earlier runs made for sources which this run was not asked about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Others {
+    Kept,
+    /// A build script's output depends on its inputs alone.
+    Forgotten,
+}
+
+/// The name of each table's root type, where tables of several roots share one folder of Rust.
+fn distinct_root_types(entries: &[Entry]) -> Vec<String> {
+    let wanted = entries.iter().map(|entry| entry.message().to_owned()).collect();
+    let spellings: Vec<_> = entries.iter().map(Entry::output_name).collect();
+    let is_plainly_spelled =
+        |index: usize, _: &str| names::snake(spellings[index]) == spellings[index];
+    let to_type = |name: &str| names::camel(name, "Table");
+    names::resolve_clashes(wanted, &spellings, is_plainly_spelled, to_type, |_| false)
+}

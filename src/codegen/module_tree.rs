@@ -19,8 +19,14 @@ pub(super) const ALLOWED_LINTS: &str =
 #[derive(Default)]
 pub(super) struct ModuleTree {
     top: Module,
-    /// Each with the modules that lead to it.
-    roots: Vec<(String, String)>,
+    roots: Vec<RootType>,
+}
+
+/// A type that has a descriptor.
+struct RootType {
+    /// The modules that lead to it, each followed by `::`.
+    modules: String,
+    name: String,
 }
 
 #[derive(Default)]
@@ -43,6 +49,7 @@ pub(super) fn module_name(name: &str) -> String {
 
 impl ModuleTree {
     /// Pastes a file's items into the module at `path`.
+    #[cfg(feature = "codegen")]
     pub fn include(&mut self, path: &[String], file: &str) {
         self.module(path).includes.push(file.into());
     }
@@ -57,7 +64,7 @@ impl ModuleTree {
     /// Lists a type in `DESCRIPTORS`.
     pub fn add_root(&mut self, path: &[String], name: &str) {
         let modules: String = path.iter().map(|module| raw(module.clone()) + "::").collect();
-        self.roots.push((modules, name.to_owned()));
+        self.roots.push(RootType { modules, name: name.to_owned() });
     }
 
     fn module(&mut self, path: &[String]) -> &mut Module {
@@ -69,8 +76,8 @@ impl ModuleTree {
         let path = folder.join("mod.rs");
         // Messages of different packages may share a name.
         let mut uses = HashMap::<_, usize>::new();
-        self.roots.iter().for_each(|(_, name)| *uses.entry(name).or_default() += 1);
-        let roots = self.roots.iter().map(|(modules, name)| {
+        self.roots.iter().for_each(|root| *uses.entry(&root.name).or_default() += 1);
+        let roots = self.roots.iter().map(|RootType { modules, name }| {
             let path = format!("{modules}{name}");
             view! { name: if uses[name] > 1 { &path } else { name }, path: format!("self::{path}") }
         });

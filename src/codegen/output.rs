@@ -9,7 +9,8 @@ use std::time::Duration;
 use crate::atomic::{Replacement, StagedFile};
 use crate::diagnostic::{Diagnostic, Diagnostics, printable};
 use crate::project::header::Header;
-use crate::project::{ANNOTATIONS_PROTO, files};
+use crate::project::record::{ANNOTATIONS_PROTO, GOOGLE_ANNOTATIONS_PROTO};
+use crate::project::{Coverage, files, walk};
 
 /// The files that an emitter made.
 #[derive(Debug)]
@@ -17,6 +18,10 @@ pub struct Output {
     files: BTreeMap<PathBuf, String>,
     folders: BTreeSet<PathBuf>,
     sources: HashSet<PathBuf>,
+    /// Only the files of these sources can be stale.
+    coverage: Coverage,
+    /// Errors here keep it from being written.
+    problems: Diagnostics,
     extension: &'static str,
     is_large: bool,
 }
@@ -28,6 +33,8 @@ pub struct Plan<'o> {
     pub updates: Vec<Update<'o>>,
     /// The generated files whose source is gone.
     pub stale: Vec<PathBuf>,
+    /// What is suspect in the output.
+    pub warnings: Diagnostics,
     output: &'o Output,
 }
 
@@ -43,9 +50,13 @@ pub struct Update<'o> {
 }
 
 impl Output {
-    pub(crate) fn new(extension: &'static str, is_large: bool) -> Self {
-        let (files, folders, sources) = Default::default();
-        Self { files, folders, sources, extension, is_large }
+    pub(super) fn new(extension: &'static str, coverage: Coverage, is_large: bool) -> Self {
+        let (files, folders, sources, problems) = Default::default();
+        Self { files, folders, sources, coverage, problems, extension, is_large }
+    }
+
+    pub(super) fn report(&mut self, problem: Diagnostic) {
+        self.problems.push(problem);
     }
 
     pub(super) fn add(
@@ -64,6 +75,7 @@ impl Output {
         self.files.contains_key(path)
     }
 
+    #[cfg(feature = "codegen")]
     pub(super) fn sources(&self) -> impl Iterator<Item = &Path> {
         self.sources.iter().map(PathBuf::as_path)
     }
@@ -79,15 +91,15 @@ impl Output {
     /// A file that bqschema did not generate is in the way, or one cannot be read.
     pub fn plan(&self) -> Result<Plan<'_>, Diagnostics> {
         let files: Vec<_> = self.files().collect();
-        let mut problems = Diagnostics::default();
+        let mut problems = self.problems.clone();
         let compared = files::map(&files, self.is_large, |&(path, text)| compare(path, text));
         let updates = compared.into_iter().filter_map(|update| problems.keep(update)?).collect();
         let mut stale = BTreeSet::new();
         for folder in self.folders.iter().filter(|folder| folder.is_dir()) {
             stale.extend(problems.keep(self.stale_in(folder)).into_iter().flatten());
         }
-        problems.into_warnings()?;
         Ok(Plan {
+            warnings: problems.into_warnings()?,
             updates,
             stale: stale.iter().map(|path| files::shown(path)).collect(),
             output: self,
@@ -95,28 +107,30 @@ impl Output {
     }
 
     fn stale_in(&self, folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
-        let others = files::below(folder, &[self.extension], false)?
-            .into_iter()
-            .filter(|path| !self.has(path));
+        let mut others = walk::generated_files(folder, self.extension)?;
+        others.retain(|path| !self.has(path) && !path.is_symlink());
         let is_stale = |path: &PathBuf| {
-            let source = Header::read(path).and_then(|header| header.source);
-            source.is_some_and(|source| {
-                self.sources.contains(&source) || matches!(source.try_exists(), Ok(false))
-            })
+            let Some(source) = Header::read(path).and_then(|header| header.source) else {
+                return false;
+            };
+            let has_another_file_now = self.sources.contains(&source);
+            let is_gone = matches!(source.try_exists(), Ok(false));
+            has_another_file_now || is_gone && self.coverage.includes(&source)
         };
-        let (mut stale, kept): (Vec<_>, Vec<_>) = others.partition(is_stale);
+        let (mut stale, kept): (Vec<_>, Vec<_>) = others.into_iter().partition(is_stale);
 
-        let annotations = folder.join(ANNOTATIONS_PROTO);
-        let imports_it = |path: &PathBuf| {
-            fs::read(path).map_or(true, |bytes| {
-                encoding_rs::UTF_8.decode(&bytes).0.contains(ANNOTATIONS_PROTO)
-            })
-        };
-        if kept.contains(&annotations)
-            && Header::read(&annotations).is_some()
-            && !kept.iter().any(imports_it)
-        {
-            stale.push(annotations);
+        for import in [ANNOTATIONS_PROTO, GOOGLE_ANNOTATIONS_PROTO] {
+            let annotations = folder.join(import);
+            let imports_it = |path: &PathBuf| {
+                let bytes = files::read_ordinary(path);
+                bytes.map_or(true, |bytes| encoding_rs::UTF_8.decode(&bytes).0.contains(import))
+            };
+            if kept.contains(&annotations)
+                && Header::read(&annotations).is_some()
+                && !kept.iter().filter(|path| **path != annotations).any(imports_it)
+            {
+                stale.push(annotations);
+            }
         }
         Ok(stale)
     }

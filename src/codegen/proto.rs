@@ -6,55 +6,87 @@ use minijinja::Value;
 use prost_types::field_descriptor_proto::Label;
 
 use super::template::{self, list, view};
-use super::{Output, comment};
+use super::{Output, comment, proto_options};
 use crate::Wire;
-use crate::diagnostic::printable;
+use crate::diagnostic::{Diagnostic, printable};
 use crate::layout::descriptor::COLUMN_NAME_OPTION;
 use crate::layout::{Field, Message};
 use crate::project::header::Header;
-use crate::project::record::RECORD_NOTICE;
-use crate::project::{ANNOTATIONS_PROTO, Entry, Project, files};
+use crate::project::record::{
+    ANNOTATIONS_PROTO, GOOGLE_ANNOTATIONS_PROTO, PACKED_WIRE_LINE, RECORD_NOTICE,
+};
+use crate::project::{Entry, Project, files};
 use crate::schema::{Mode, Type};
 
 /// One `.proto` file for each table, in the folder that its field numbers were read from.
 pub fn proto_files(project: &Project) -> Output {
-    let mut output = Output::new("proto", project.is_large);
-    let rendered = files::map(project.entries(), project.is_large, table_file);
-    for (entry, (text, needs_annotations)) in project.entries().iter().zip(rendered) {
-        let records = &entry.home().records;
-        output.add(&records.dir, records.path_of(entry.name()), Some(entry.source()), text);
-        let annotations = records.dir.join(ANNOTATIONS_PROTO);
-        if needs_annotations && !output.has(&annotations) && !is_users_own(&annotations) {
-            output.add(&records.dir, annotations, None, annotations_file());
+    let mut output = Output::new("proto", project.record_coverage(), project.is_large);
+    let render = |entry| table_file(entry, Entry::message(entry));
+    let rendered = files::map(project.entries(), project.is_large, render);
+    for (entry, file) in project.entries().iter().zip(rendered) {
+        let folder = &entry.root().records.dir;
+        let path = entry.record_path();
+        if output.has(&path) {
+            output.report(shared_record(&path));
+        }
+        output.add(folder, path, Some(entry.source()), file.text);
+        if let Some(warning) = proto_options::go_file_warning(entry) {
+            output.report(warning);
+        }
+        if file.import == Some(ANNOTATIONS_PROTO) && !output.has(&folder.join(ANNOTATIONS_PROTO)) {
+            output.add(folder, folder.join(ANNOTATIONS_PROTO), None, annotations_file());
         }
     }
     output
 }
 
-fn is_users_own(file: &Path) -> bool {
-    file.exists() && Header::read(file).is_none()
+/// Two schema roots in one folder have the same folder of records, unless that is set.
+fn shared_record(path: &Path) -> Diagnostic {
+    let message =
+        format!("tables of two schema roots would both be `{}`", files::shown(path).display());
+    Diagnostic::error(message)
+        .with_help("give each root a folder of records, or name the folder that holds both roots")
 }
 
 pub(super) fn annotations_file() -> String {
     template::ANNOTATIONS_PROTO.render(view! { header: Header::line(None, Path::new("")) })
 }
 
-/// The text, and whether it imports the annotations.
-pub(super) fn table_file(entry: &Entry) -> (String, bool) {
-    let layout = entry.layout();
-    let needs_annotations = layout.root().has_flexible_names();
-    let description = entry.table().properties().description.as_deref();
-    let text = template::TABLE_PROTO.render(view! {
-        header: Header::line(Some(entry.source()), &entry.home().records.path_of(entry.name())),
-        notice: RECORD_NOTICE,
-        imports: list(needs_annotations.then_some(ANNOTATIONS_PROTO)),
-        messages: list([message(layout.root(), description, layout.format().wire, 0)]),
-    });
-    (text, needs_annotations)
+/// Where the user keeps Google's own file beside the records, a second declaration would clash with it.
+fn annotations_import(entry: &Entry) -> &'static str {
+    let googles = entry.root().records.dir.join(GOOGLE_ANNOTATIONS_PROTO);
+    let has_googles = googles.exists() && Header::read(&googles).is_none();
+    if has_googles { GOOGLE_ANNOTATIONS_PROTO } else { ANNOTATIONS_PROTO }
 }
 
-fn message(own: &Message<'_>, description: Option<&str>, wire: Wire, depth: usize) -> Value {
-    let reserved = own.reserved.chunks(8).map(|ranges| {
+pub(super) struct TableFile {
+    pub text: String,
+    /// The file that declares `column_name`, if a field needs that option.
+    import: Option<&'static str>,
+}
+
+pub(super) fn table_file(entry: &Entry, root_name: &str) -> TableFile {
+    let layout = entry.layout_named(root_name);
+    let wire = layout.format().wire;
+    let import = layout.root().has_flexible_names().then(|| annotations_import(entry));
+    let description = entry.table().properties().description.as_deref();
+    let text = template::TABLE_PROTO.render(view! {
+        header: Header::line(Some(entry.source()), &entry.record_path()),
+        notices: list([RECORD_NOTICE].into_iter().chain((wire == Wire::Packed).then_some(PACKED_WIRE_LINE))),
+        imports: list(import),
+        options: list(proto_options::file_options(entry, root_name)),
+        messages: list([message_view(layout.root(), description, wire, 0)]),
+    });
+    TableFile { text, import }
+}
+
+fn message_view(
+    message: &Message<'_>,
+    description: Option<&str>,
+    wire: Wire,
+    depth: usize,
+) -> Value {
+    let reserved = message.reserved.chunks(8).map(|ranges| {
         let spell = |range: &std::ops::RangeInclusive<u32>| match (range.start(), range.end()) {
             (start, end) if start == end => start.to_string(),
             (start, end) => format!("{start} to {end}"),
@@ -65,10 +97,10 @@ fn message(own: &Message<'_>, description: Option<&str>, wire: Wire, depth: usiz
         indent: "  ".repeat(depth),
         inner_indent: "  ".repeat(depth + 1),
         comments: comments(description),
-        name: &own.name,
-        fields: list(own.fields.iter().map(|own| field(own, wire))),
+        name: &message.name,
+        fields: list(message.fields.iter().map(|field| field_view(field, wire))),
         reserved: list(reserved),
-        nested: list(own.nested().map(|nested| message(nested, None, wire, depth + 1))),
+        nested: list(message.nested().map(|nested| message_view(nested, None, wire, depth + 1))),
     }
 }
 
@@ -78,7 +110,7 @@ fn comments<'a>(texts: impl IntoIterator<Item = &'a str>) -> Value {
     lines.into()
 }
 
-fn field(field: &Field<'_>, wire: Wire) -> Value {
+fn field_view(field: &Field<'_>, wire: Wire) -> Value {
     let column = field.column;
     let limits: Vec<_> = comment::limits(column).collect();
     let is_relaxed = column.mode == Mode::Required && field.label == Label::Optional;

@@ -19,6 +19,7 @@ macro_rules! template {
 
 pub(super) static TABLE_PROTO: Template = template!("table.proto");
 pub(super) static ANNOTATIONS_PROTO: Template = template!("annotations.proto");
+#[cfg(feature = "codegen")]
 pub(super) static PROST_FILE: Template = template!("prost_file.rs");
 pub(super) static ROWS: Template = template!("rows.rs");
 pub(super) static ENTRY_FILE: Template = template!("mod.rs");
@@ -51,7 +52,7 @@ impl<const N: usize> Object for View<N> {
     }
 
     fn get_value_by_str(self: &Arc<Self>, key: &str) -> Option<Value> {
-        self.0.iter().position(|own| *own == key).map(|index| self.1[index].clone())
+        self.0.iter().position(|known| *known == key).map(|index| self.1[index].clone())
     }
 }
 

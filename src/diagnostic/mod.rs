@@ -120,6 +120,15 @@ impl Diagnostic {
         failure
     }
 
+    /// The error for a `word` that is none of the `choices` for a `what`, such as a type.
+    pub(crate) fn unknown(what: &str, word: &str, choices: &[&str]) -> Self {
+        let guess = closest(word, choices.iter().copied());
+        let guess = guess.map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
+        let word = &word[..word.floor_char_boundary(100)];
+        Self::error(format!("unknown {what} `{word}`{guess}"))
+            .with_help(format!("use one of {}", choices.join(", ")))
+    }
+
     /// Names the file, for a problem that has no one place in it.
     #[must_use]
     pub fn in_file(mut self, path: &Path) -> Self {

@@ -16,6 +16,7 @@ pub struct Chunk {
     pub batch: Batch<Dynamic>,
     /// The bad rows, in order.
     pub rejects: Vec<Reject>,
+    #[cfg_attr(not(feature = "client"), expect(dead_code, reason = "only a writer needs them"))]
     runs: Vec<RunBounds>,
     origin: Arc<Origin>,
 }

@@ -7,6 +7,7 @@ use prost_types::EnumDescriptorProto;
 use super::Message;
 
 /// The extension that names a field's column, as `.proto` text refers to it.
+#[cfg(feature = "builder")]
 pub(crate) const COLUMN_NAME_OPTION: &str = "google.cloud.bigquery.storage.v1.column_name";
 
 #[derive(Clone, PartialEq, prost::Message)]

@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 use prost_types::field_descriptor_proto::Label;
 
 use super::{
-    CHANGE_SEQUENCE_COLUMN, CHANGE_TYPE_COLUMN, Cardinality, Field, Format, Numbers, ValueType,
-    names,
+    CHANGE_SEQUENCE_COLUMN, CHANGE_TYPE_COLUMN, Cardinality, Field, Format, Naming, Numbers,
+    ValueType, java, names,
 };
 use crate::Wire;
 use crate::schema::{Column, Mode, RangeElement, Table, Type};
@@ -51,44 +51,69 @@ impl<'t> Member<'t> {
     }
 }
 
+/// What a message has from the messages around it.
+#[derive(Clone, Copy)]
+struct Surroundings<'a> {
+    wire: Wire,
+    suits_java: bool,
+    /// Their names, starting with the root's.
+    enclosing: &'a [&'a str],
+}
+
 impl<'t> Message<'t> {
-    pub(super) fn root(table: &'t Table, format: Format, name: String, numbers: &Numbers) -> Self {
+    pub(super) fn root(
+        table: &'t Table,
+        format: Format,
+        naming: Naming<'_>,
+        numbers: &Numbers,
+    ) -> Self {
         let writable = table.columns().iter().filter(|column| column.is_writable());
         let mut members: Vec<_> = writable.map(Member::new).collect();
         if format.cdc {
             members.extend(cdc_members());
         }
-        Self::new(name, &members, format.wire, numbers, true)
+        let around =
+            Surroundings { wire: format.wire, suits_java: naming.suits_java, enclosing: &[] };
+        Self::new(naming.root.to_owned(), &members, numbers, around)
     }
 
     #[cfg(feature = "client")]
     pub(super) fn of_all_columns(table: &'t Table) -> Self {
         let members: Vec<_> = table.columns().iter().map(Member::new).collect();
-        Self::new(String::new(), &members, Wire::Text, &Numbers::default(), true)
+        let around = Surroundings { wire: Wire::Text, suits_java: false, enclosing: &[] };
+        Self::new(String::new(), &members, Numbers::none(), around)
     }
 
     fn new(
         name: String,
         members: &[Member<'t>],
-        wire: Wire,
         numbers: &Numbers,
-        is_root: bool,
+        around: Surroundings<'_>,
     ) -> Self {
+        let Surroundings { wire, suits_java, .. } = around;
         let columns = || members.iter().map(|member| member.column);
         let column_names: Vec<_> = columns().map(|column| column.name.as_str()).collect();
-        let field_names = names::proto_fields(&column_names);
+        let mut field_names = names::proto_fields(&column_names);
+        if suits_java {
+            java::rename_clashing_fields(members, &mut field_names);
+        }
         let json_clashes = names::json_clashes(&field_names);
 
         let parents = columns().filter(|column| !children(column).is_empty());
         let parent_names: Vec<_> = parents.map(|column| column.name.as_str()).collect();
-        // Generated code puts the types of a table's records beside that of its rows.
-        let root_name = is_root.then_some(name.as_str());
-        let names_in_scope = field_names.iter().map(AsRef::as_ref).chain(root_name);
-        let mut type_names = names::record_types(&parent_names, names_in_scope).into_iter();
+        let enclosing = [around.enclosing, &[name.as_str()]].concat();
+        // Rust has the types of a table's records beside that of its rows. Java lets no class have
+        // the name of one that it is in.
+        let is_root = around.enclosing.is_empty();
+        let outer_names = enclosing.iter().copied().filter(|_| is_root || suits_java);
+        let names_in_scope = field_names.iter().map(AsRef::as_ref).chain(outer_names);
+        let mut type_names =
+            names::record_types(&parent_names, names_in_scope, suits_java).into_iter();
+        let inside = Surroundings { enclosing: &enclosing, ..around };
 
         let can_require =
             columns().filter(|column| column.is_mandatory()).count() <= MAX_REQUIRED_FIELDS;
-        let assignment = numbers.assign(members);
+        let assignment = numbers.assign(members, wire);
 
         let mut fields = Vec::with_capacity(members.len());
         for (index, (member, field_name)) in members.iter().zip(field_names).enumerate() {
@@ -96,8 +121,8 @@ impl<'t> Message<'t> {
             let assigned = &assignment.fields[index];
             let children: Vec<_> = children(column).iter().map(Member::new).collect();
             let type_name = if children.is_empty() { None } else { type_names.next() };
-            let message = type_name
-                .map(|name| Box::new(Self::new(name, &children, wire, assigned.nested, false)));
+            let message =
+                type_name.map(|name| Box::new(Self::new(name, &children, assigned.nested, inside)));
             let label = match column.mode {
                 Mode::Repeated => Label::Repeated,
                 _ if column.is_mandatory() && can_require => Label::Required,
@@ -126,6 +151,13 @@ impl<'t> Message<'t> {
     /// Whether every field, at any depth, is in the record of field numbers, and no other is.
     pub fn matches_record(&self) -> bool {
         self.is_recorded && self.nested().all(Self::matches_record)
+    }
+
+    /// Whether another layout of the same columns gives each the same number.
+    #[cfg(feature = "builder")]
+    pub(crate) fn has_numbers_of(&self, other: &Self) -> bool {
+        self.fields.iter().zip(&other.fields).all(|(field, other)| field.number == other.number)
+            && self.nested().zip(other.nested()).all(|(nested, other)| nested.has_numbers_of(other))
     }
 
     /// Whether any field, at any depth, needs the `column_name` option.

@@ -15,6 +15,7 @@
 
 pub(crate) mod descriptor;
 mod field;
+pub(crate) mod java;
 mod message;
 pub(crate) mod names;
 mod numbers;
@@ -22,7 +23,9 @@ mod numbers;
 pub(crate) use field::is_cdc_column;
 pub use field::{CHANGE_SEQUENCE_COLUMN, CHANGE_TYPE_COLUMN, Cardinality, Field, ValueType};
 pub use message::Message;
-pub(crate) use numbers::{Numbered, Numbers};
+#[cfg(feature = "builder")]
+pub(crate) use numbers::{FORBIDDEN_NUMBERS, Numbered};
+pub(crate) use numbers::{Numbers, covers};
 
 use crate::Wire;
 use crate::schema::Table;
@@ -35,6 +38,19 @@ pub struct Format {
     pub wire: Wire,
     /// Whether rows have `_CHANGE_TYPE` and `_CHANGE_SEQUENCE_NUMBER`, for upserts and deletes.
     pub cdc: bool,
+}
+
+/// What a project decides about a table's names.
+#[derive(Clone, Copy)]
+pub(crate) struct Naming<'a> {
+    /// The name of the root message.
+    pub root: &'a str,
+    /// Whether names are changed where the Java that protoc writes would not compile.
+    pub suits_java: bool,
+}
+
+impl Naming<'_> {
+    pub const PLAIN: Self = Self { root: "Row", suits_java: false };
 }
 
 /// A table laid out as a protobuf message.
@@ -50,7 +66,7 @@ impl<'t> Layout<'t> {
     ///
     /// For the names and numbers that a project has recorded, use `project::Entry::layout`.
     pub fn new(table: &'t Table, format: Format) -> Self {
-        Self::recorded(table, format, "Row".to_owned(), &Numbers::default())
+        Self::recorded(table, format, Naming::PLAIN, None)
     }
 
     /// Has a field for every column, also for those that can be read but not written.
@@ -62,10 +78,11 @@ impl<'t> Layout<'t> {
     pub(crate) fn recorded(
         table: &'t Table,
         format: Format,
-        name: String,
-        numbers: &Numbers,
+        naming: Naming<'_>,
+        numbers: Option<&Numbers>,
     ) -> Self {
-        Self { table, format, root: Message::root(table, format, name, numbers) }
+        let numbers = numbers.unwrap_or(Numbers::none());
+        Self { table, format, root: Message::root(table, format, naming, numbers) }
     }
 
     /// The table that is laid out.

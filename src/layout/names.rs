@@ -4,12 +4,17 @@
 //! one already spelled that way keeps it, and each other adds digits hashed from its own spelling.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 use std::hash::Hasher;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
+use super::java;
 use crate::schema::is_classic_name;
+
+/// Names that no generated type can have: a Rust keyword, and the struct that `new` takes.
+pub(crate) const RESERVED_TYPES: [&str; 2] = ["Self", "Required"];
 
 /// The name of each field in a `.proto` file: the column's own, wherever protobuf allows it.
 pub(crate) fn proto_fields<'a>(columns: &[&'a str]) -> Vec<Cow<'a, str>> {
@@ -60,13 +65,15 @@ pub(crate) fn json_clashes(fields: &[impl AsRef<str>]) -> Vec<bool> {
 pub(crate) fn record_types<'a>(
     columns: &[&str],
     siblings: impl Iterator<Item = &'a str>,
+    suits_java: bool,
 ) -> Vec<String> {
     if columns.is_empty() {
         return Vec::new();
     }
     let siblings = siblings.filter(|name| !name.starts_with(|c: char| c.is_ascii_lowercase()));
-    let taken: HashSet<_> = siblings.chain(["Self", "Required"]).collect();
-    unique(columns, |name| camel(name, "Record"), |name| taken.contains(name), "record")
+    let taken: HashSet<_> = siblings.chain(RESERVED_TYPES).collect();
+    let is_taken = |name: &str| taken.contains(name) || suits_java && java::is_reserved_type(name);
+    unique(columns, |name| camel(name, "Record"), is_taken, "record")
 }
 
 /// A `snake_case` identifier for each column. One that is `reserved` gets an underscore after it.
@@ -81,9 +88,9 @@ pub(crate) fn snake_identifiers(columns: &[&str], reserved: &[&str]) -> Vec<Stri
 
 /// An identifier that `heck`, and so prost, would leave as it is.
 pub(crate) fn snake(name: &str) -> String {
-    let is_settled =
+    let is_plain =
         is_snake(name) && !name.starts_with('_') && !name.ends_with('_') && !name.contains("__");
-    if is_settled {
+    if is_plain {
         return name.to_owned();
     }
     match deunicode::deunicode(name).to_snake_case() {
@@ -134,11 +141,11 @@ pub(crate) fn unique(
     };
     let names: Vec<_> = spellings.iter().map(wanted).collect();
     let claim = |index: usize, name: &str| (name == spellings[index], is_snake(spellings[index]));
-    settle(names, spellings, claim, convert, is_taken)
+    resolve_clashes(names, spellings, claim, convert, is_taken)
 }
 
 /// Leaves each wanted name to the strictly strongest claim on it, and adds digits to the others.
-pub(crate) fn settle<Claim: Ord>(
+pub(crate) fn resolve_clashes<Claim: Ord>(
     mut names: Vec<String>,
     spellings: &[&str],
     claim: impl Fn(usize, &str) -> Claim,
@@ -167,21 +174,34 @@ pub(crate) fn losers<Claim: Ord>(
     claim: impl Fn(usize) -> Claim,
     is_taken: impl Fn(&str) -> bool,
 ) -> Vec<usize> {
-    let mut strongest = HashMap::<&str, (usize, bool)>::with_capacity(wanted.len());
+    struct Leader {
+        index: usize,
+        is_tied: bool,
+    }
+    let mut leaders = HashMap::<&str, Leader>::with_capacity(wanted.len());
     let mut losers = Vec::new();
     for (index, name) in wanted.iter().enumerate() {
         if is_taken(name) {
             losers.push(index);
             continue;
         }
-        let (best, is_tied) = strongest.entry(name).or_insert((index, false));
-        if *best != index {
-            let order = claim(index).cmp(&claim(*best));
-            *is_tied = order.is_eq() || order.is_lt() && *is_tied;
-            losers.push(if order.is_gt() { std::mem::replace(best, index) } else { index });
+        let leader = leaders.entry(name).or_insert(Leader { index, is_tied: false });
+        if leader.index == index {
+            continue;
+        }
+        match claim(index).cmp(&claim(leader.index)) {
+            Ordering::Less => losers.push(index),
+            Ordering::Equal => {
+                leader.is_tied = true;
+                losers.push(index);
+            }
+            Ordering::Greater => {
+                losers.push(leader.index);
+                *leader = Leader { index, is_tied: false };
+            }
         }
     }
-    losers.extend(strongest.into_values().filter(|&(_, is_tied)| is_tied).map(|(best, _)| best));
+    losers.extend(leaders.into_values().filter(|leader| leader.is_tied).map(|leader| leader.index));
     losers.sort_unstable();
     losers
 }
@@ -209,7 +229,7 @@ mod tests {
             let backward: Vec<_> = forward.iter().rev().copied().collect();
             let namers: [Namer; 3] = [
                 |columns| proto_fields(columns).into_iter().map(Cow::into_owned).collect(),
-                |columns| record_types(columns, columns.iter().copied()),
+                |columns| record_types(columns, columns.iter().copied(), true),
                 |columns| snake_identifiers(columns, &["self"]),
             ];
             for namer in namers {
@@ -229,7 +249,8 @@ mod tests {
         let fields =
             snake_identifiers(&["userId", "user_id", "_note", "self", "Café", "2nd"], &["self"]);
         assert_eq!(fields, ["user_id_8791", "user_id", "_note", "self_", "cafe", "_2nd"]);
-        let types = record_types(&["lineItem", "line_item", "Address"], ["Address"].into_iter());
+        let types =
+            record_types(&["lineItem", "line_item", "Address"], ["Address"].into_iter(), false);
         assert_eq!(types, ["LineItem4096", "LineItem", "AddressRecord"]);
     }
 }

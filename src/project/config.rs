@@ -1,6 +1,6 @@
 //! `bqschema.toml`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,12 +8,14 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::proto_section::ProtoSection;
 use super::{RustOptions, files};
 use crate::Wire;
 use crate::diagnostic::{Diagnostic, Source, closest};
+use crate::layout::{java, names};
 use crate::review::{Approval, RULES, Rule};
 
-const FILE_NAME: &str = "bqschema.toml";
+pub(crate) const FILE_NAME: &str = "bqschema.toml";
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -27,6 +29,8 @@ pub(crate) struct ConfigFile {
     #[serde(default)]
     pub rust: RustOptions,
     #[serde(default)]
+    pub proto: ProtoSection,
+    #[serde(default)]
     pub approve: Vec<Spanned<Approval>>,
     #[serde(default)]
     pub tables: BTreeMap<Spanned<String>, TableSection>,
@@ -36,6 +40,7 @@ pub(crate) struct ConfigFile {
 #[serde(deny_unknown_fields)]
 pub(crate) struct TableSection {
     pub id: Option<String>,
+    pub message: Option<Spanned<String>>,
     pub wire: Option<Wire>,
     pub cdc: Option<bool>,
 }
@@ -68,6 +73,7 @@ impl Config {
             check_approval(approval.get_ref())
                 .map_err(|error| error.at(source.locate(approval.span())))?;
         }
+        check_messages(&file, &source)?;
         let mut excluded = GitignoreBuilder::new(folder);
         for pattern in &file.exclude {
             let invalid = |error: ignore::Error| {
@@ -96,6 +102,19 @@ impl Config {
         }
     }
 
+    /// A file outside the declared root is none of this project's tables.
+    pub fn governs(&self, file: &Path) -> bool {
+        self.root.as_ref().is_none_or(|root| file.starts_with(root))
+    }
+
+    /// The names that tables have chosen for their root messages.
+    pub fn messages(&self) -> impl Iterator<Item = &str> {
+        self.file
+            .tables
+            .values()
+            .filter_map(|table| Some(table.message.as_ref()?.get_ref().as_str()))
+    }
+
     pub fn table(&self, name: &str) -> Option<&TableSection> {
         self.file.tables.get(name)
     }
@@ -105,9 +124,31 @@ impl Config {
     }
 }
 
+fn check_messages(file: &ConfigFile, source: &Source) -> Result<(), Diagnostic> {
+    let mut seen = HashSet::new();
+    for message in file.tables.values().filter_map(|table| table.message.as_ref()) {
+        let name = message.get_ref().as_str();
+        let usual_form = names::camel(name, "Table");
+        let is_reserved = names::RESERVED_TYPES.contains(&name)
+            || file.proto.suits_java() && java::is_reserved_type(name);
+        let error = if usual_form != name {
+            Diagnostic::error(format!("`{name}` would not keep its spelling in every language"))
+                .with_help(format!("write it in UpperCamelCase, as `{usual_form}`"))
+        } else if is_reserved {
+            Diagnostic::error(format!("generated code has its own use for the name `{name}`"))
+        } else if !seen.insert(name) {
+            Diagnostic::error(format!("two tables have the message `{name}`"))
+        } else {
+            continue;
+        };
+        return Err(error.at(source.locate(message.span())));
+    }
+    Ok(())
+}
+
 fn check_approval(Approval { rule, reason, .. }: &Approval) -> Result<(), Diagnostic> {
     if Rule::named(rule).is_none() {
-        let help = match closest(rule, RULES.iter().map(|own| own.id)) {
+        let help = match closest(rule, RULES.iter().map(|known| known.id)) {
             Some(meant) => format!("did you mean `{meant}`?"),
             None => "`bqschema diff` shows each change's rule".to_owned(),
         };

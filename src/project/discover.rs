@@ -1,255 +1,245 @@
-//! Finds schema files, and for each its name, its settings and the folder of its record.
+//! Finds schema files, and for each its root and its settings.
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use super::config::{Config, Configs};
-use super::header::Header;
-use super::record::Records;
+use super::naming::table_name;
+use super::root::{Root, Roots, Undeclared};
+use super::walk::SchemaSearch;
 use super::{Settings, files};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-
-const EXTENSIONS: [&str; 3] = ["json", "bq", "schema"];
-const PROTO_FOLDER: &str = "proto";
-
-/// What a table shares with its neighbours.
-#[derive(Debug)]
-pub(crate) struct Home {
-    pub config: Option<Arc<Config>>,
-    pub records: Arc<Records>,
-}
+use crate::schema::Table;
 
 #[derive(Debug)]
-pub(super) struct Found {
+pub(super) struct SchemaFile {
     /// As the user would write it.
     pub path: PathBuf,
     pub absolute: PathBuf,
-    /// Below the schema root.
-    pub relative: String,
-    /// The name that it wants, which another file may want too.
-    pub name: String,
-    pub home: Home,
+    /// The name that follows from its path. Another file may want the same.
+    pub wanted_name: String,
+    pub root: Arc<Root>,
+    pub config: Option<Arc<Config>>,
 }
 
-#[derive(Default)]
+impl SchemaFile {
+    /// Its path below the root.
+    pub fn relative(&self) -> String {
+        files::with_slashes(self.absolute.strip_prefix(&self.root.folder).unwrap_or(&self.absolute))
+    }
+
+    /// The id of the live table, if `bqschema.toml` or the schema states it.
+    pub fn declared_id<'a>(&'a self, name: &str, table: Option<&'a Table>) -> Option<&'a str> {
+        let section = self.config.as_ref().and_then(|config| config.table(name));
+        let configured = section.and_then(|section| section.id.as_deref());
+        configured.or(table.and_then(|table| table.properties().id.as_deref()))
+    }
+
+    pub fn default_id(&self) -> &str {
+        self.wanted_name.rsplit('/').next().unwrap_or_default()
+    }
+}
+
+/// What the tables are wanted for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// Their field numbers are about to be used.
+    Generation,
+    /// Records are not read at all.
+    SchemasOnly,
+    /// They are the new side of a review.
+    Review,
+    /// They are the old side of a review, which may be empty, and cannot be mended.
+    Baseline {
+        /// A checkout holds only tracked files, and only some of those.
+        is_checkout: bool,
+    },
+}
+
 pub(super) struct Discovery {
-    pub files: Vec<Found>,
-    /// The configurations of which every table was searched for.
-    pub whole_roots: Vec<Arc<Config>>,
+    pub purpose: Purpose,
     pub inputs: Vec<PathBuf>,
-    pub uses_records: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(super) enum Purpose<'a> {
-    /// Field numbers are needed, so records are read.
-    Layouts(&'a Settings),
-    Schemas,
-    /// The old side of a review, of which only a part may be checked out.
-    Baseline,
-}
-
-#[derive(Default)]
-struct Search {
-    discovery: Discovery,
-    chosen_proto_dir: Option<PathBuf>,
-    is_baseline: bool,
+    /// The absolute paths of the inputs that are folders.
+    pub searched: Vec<PathBuf>,
+    pub warnings: Diagnostics,
+    proto_dir: Option<PathBuf>,
+    rust_dir: Option<PathBuf>,
     configs: Configs,
-    records: HashMap<PathBuf, Arc<Records>>,
+    roots: Roots,
     seen: HashSet<PathBuf>,
 }
 
+/// A file or folder that was asked for.
+struct Input<'a> {
+    path: &'a Path,
+    is_folder: bool,
+    /// The folder itself, or that of the file, as it was written.
+    given_folder: &'a Path,
+    absolute_folder: PathBuf,
+}
+
+impl<'a> Input<'a> {
+    fn new(path: &'a Path) -> Result<Self, Diagnostic> {
+        let is_folder =
+            path.metadata().map_err(|error| Diagnostic::io("read", path, error))?.is_dir();
+        let given_folder = if is_folder { path } else { path.parent().unwrap_or(path) };
+        Ok(Self { path, is_folder, given_folder, absolute_folder: files::absolute(given_folder)? })
+    }
+}
+
 impl Discovery {
-    pub fn run(paths: &[impl AsRef<Path>], purpose: Purpose<'_>) -> Result<Self, Diagnostics> {
-        let settings = if let Purpose::Layouts(settings) = purpose { Some(settings) } else { None };
-        let chosen_proto_dir =
-            settings.and_then(|own| own.proto_dir.as_deref()).map(files::absolute).transpose()?;
-        let mut search = Search {
-            chosen_proto_dir,
-            is_baseline: matches!(purpose, Purpose::Baseline),
-            ..Search::default()
+    /// Gives the files at and below `paths`, sorted.
+    pub fn run(
+        paths: &[impl AsRef<Path>],
+        settings: &Settings,
+        purpose: Purpose,
+    ) -> Result<(Self, Vec<SchemaFile>), Diagnostics> {
+        let mut discovery = Self {
+            purpose,
+            inputs: paths.iter().map(|path| path.as_ref().to_owned()).collect(),
+            searched: Vec::new(),
+            warnings: Diagnostics::default(),
+            proto_dir: settings.proto_dir.as_deref().map(files::absolute).transpose()?,
+            rust_dir: settings.rust_dir.as_deref().map(files::absolute).transpose()?,
+            configs: Configs::default(),
+            roots: Roots::default(),
+            seen: HashSet::new(),
         };
-        search.discovery.uses_records = settings.is_some();
-        let mut paths: Vec<_> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
-        if paths.is_empty() {
-            let config = search.configs.nearest(&files::absolute(Path::new("."))?)?;
-            let root = config.and_then(|config| config.root.clone()).ok_or_else(|| {
-                Diagnostic::failure("no schemas given")
-                    .with_help("name files or folders, or set `schemas` in bqschema.toml")
-            })?;
-            paths.push(files::shown(&root));
+        if paths.is_empty() && !matches!(purpose, Purpose::Baseline { .. }) {
+            discovery.inputs = vec![discovery.configured_root()?];
         }
+
         let mut problems = Diagnostics::default();
-        for problem in paths.iter().filter_map(|path| search.add(path).err()) {
-            if problems.iter().last() != Some(&problem) {
-                problems.push(problem);
+        let paths = discovery.inputs.clone();
+        let mut inputs: Vec<_> =
+            paths.iter().filter_map(|path| problems.keep(Input::new(path))).collect();
+        // A file that several inputs hold belongs to the outermost, in whatever order they are given.
+        inputs.sort_by_key(|input| (!input.is_folder, input.absolute_folder.components().count()));
+        let mut found = Vec::new();
+        for input in &inputs {
+            match discovery.files_of(input) {
+                Ok(files) => found.extend(files),
+                // Inputs that share a faulty bqschema.toml would each report it.
+                Err(problem) if problems.iter().any(|known| *known == problem) => {}
+                Err(problem) => problems.push(problem),
             }
         }
         problems.into_warnings()?;
-        search.discovery.files.sort_by(|one, other| one.absolute.cmp(&other.absolute));
-        Ok(Self { inputs: paths, ..search.discovery })
+        found.sort_by(|one, other| one.absolute.cmp(&other.absolute));
+        Ok((discovery, found))
     }
 
-    /// Finding nothing must not read as a pass.
-    pub fn require_some(&self, paths: &[impl AsRef<Path>]) -> Result<(), Diagnostic> {
-        if self.files.is_empty() {
-            let place = paths.first().map_or(Path::new("schemas"), AsRef::as_ref);
-            return Err(Diagnostic::failure(format!("no schema files in `{}`", place.display()))
-                .with_help("they end in .json, .bq or .schema, and are not hidden, git-ignored or excluded"));
-        }
-        Ok(())
+    /// Whether every file of the root was asked for.
+    pub fn covers(&self, root: &Root) -> bool {
+        self.searched.iter().any(|folder| root.folder.starts_with(folder))
     }
-}
 
-impl Search {
-    fn add(&mut self, input: &Path) -> Result<(), Diagnostic> {
-        let is_folder =
-            input.metadata().map_err(|error| Diagnostic::io("read", input, error))?.is_dir();
-        let given = if is_folder { input } else { input.parent().unwrap_or(input) };
-        let folder = files::absolute(given)?;
-        let paths = if is_folder {
-            files::below(input, &EXTENSIONS, true)?
-        } else {
-            vec![input.to_owned()]
+    /// Those of the root's files that were not asked for, and that `filter` lets through.
+    ///
+    /// They only refine what is decided about the others, so whatever cannot be read is left out.
+    pub fn other_files(
+        &mut self,
+        root: &Arc<Root>,
+        filter: impl Fn(&Path) -> bool + Clone + Send + Sync + 'static,
+    ) -> Vec<SchemaFile> {
+        let search =
+            SchemaSearch { folder: &root.folder, obeys_gitignore: self.obeys_gitignore(), filter };
+        let mut paths = search.run(&mut Diagnostics::default()).unwrap_or_default();
+        paths.retain(|path| !self.seen.contains(path));
+        let file_of_root = |absolute: PathBuf| {
+            let config = self.configs.nearest(absolute.parent()?).ok()?;
+            if config.as_ref().is_some_and(|config| config.excludes(&absolute)) {
+                return None;
+            }
+            let config = config.filter(|config| config.governs(&absolute));
+            let declared_root = config.as_ref().and_then(|config| config.root.as_ref());
+            declared_root.is_none_or(|declared| *declared == root.folder).then(|| SchemaFile {
+                path: files::shown(&absolute),
+                wanted_name: table_name(&root.folder, &absolute),
+                absolute,
+                root: root.clone(),
+                config,
+            })
         };
-        let absolutes: Vec<_> = paths
-            .iter()
-            .map(|path| folder.join(path.strip_prefix(given).unwrap_or(path)))
-            .collect();
-        let is_here = given.components().all(|part| part == Component::CurDir);
+        paths.into_iter().filter_map(file_of_root).collect()
+    }
 
-        let recorded = if self.discovery.uses_records { &absolutes[..] } else { &[] };
-        let mut undeclared_homes = HashMap::new();
+    fn obeys_gitignore(&self) -> bool {
+        self.purpose != Purpose::Baseline { is_checkout: true }
+    }
+
+    fn configured_root(&mut self) -> Result<PathBuf, Diagnostic> {
+        let config = self.configs.nearest(&files::absolute(Path::new("."))?)?;
+        match config.as_ref().and_then(|config| config.root.as_ref()) {
+            Some(root) => Ok(files::shown(root)),
+            None => Err(Diagnostic::failure("no schemas given")
+                .with_help("name files or folders, or set `schemas` in bqschema.toml")),
+        }
+    }
+
+    fn files_of(&mut self, input: &Input<'_>) -> Result<Vec<SchemaFile>, Diagnostic> {
+        let paths = if input.is_folder {
+            self.searched.push(input.absolute_folder.clone());
+            let obeys_gitignore = self.obeys_gitignore();
+            SchemaSearch { folder: input.path, obeys_gitignore, filter: |_: &Path| true }
+                .run(&mut self.warnings)?
+        } else {
+            vec![input.path.to_owned()]
+        };
+        let make_absolute = |path: &PathBuf| {
+            input.absolute_folder.join(path.strip_prefix(input.given_folder).unwrap_or(path))
+        };
+        let absolutes: Vec<_> = paths.iter().map(make_absolute).collect();
+
+        // The files of one input that have the same bqschema.toml have the same root.
+        let mut roots_by_config = HashMap::new();
+        let mut found = Vec::new();
         for (path, absolute) in paths.into_iter().zip(&absolutes) {
-            let config = self.configs.nearest(absolute.parent().unwrap_or(&folder))?;
+            let config = self.configs.nearest(absolute.parent().unwrap_or(absolute))?;
             let is_excluded =
-                is_folder && config.as_ref().is_some_and(|config| config.excludes(absolute));
+                input.is_folder && config.as_ref().is_some_and(|config| config.excludes(absolute));
             if is_excluded || !self.seen.insert(absolute.clone()) {
                 continue;
             }
-            if let Some(config) = config.as_ref().filter(|_| !self.is_baseline) {
+            if let Some(config) = &config
+                && !matches!(self.purpose, Purpose::Baseline { .. })
+            {
                 config.check_root(absolute)?;
             }
-            // A file outside the declared root is none of that project's tables.
-            let config = config.filter(|config| {
-                config.root.as_ref().is_none_or(|root| absolute.starts_with(root))
-            });
-            let proto_dir = self
-                .chosen_proto_dir
-                .clone()
-                .or(config.as_ref().and_then(|own| own.proto_dir.clone()));
-            let (root, proto_dir) =
-                match config.as_ref().and_then(|config| Some((config, config.root.as_ref()?))) {
-                    Some((config, root)) => {
-                        let known = &mut self.discovery.whole_roots;
-                        if is_folder
-                            && root.starts_with(&folder)
-                            && !known.iter().any(|own| Arc::ptr_eq(own, config))
-                        {
-                            known.push(config.clone());
-                        }
-                        (
-                            root.clone(),
-                            proto_dir.unwrap_or_else(|| beside(root, *root == config.folder)),
-                        )
-                    }
-                    None => undeclared_homes
-                        .entry(proto_dir)
-                        .or_insert_with_key(|proto_dir| {
-                            undeclared_home(&folder, is_here, proto_dir.as_deref(), recorded)
-                        })
-                        .clone(),
-                };
-            let records =
-                self.records.entry(proto_dir).or_insert_with_key(|dir| Arc::new(Records::new(dir)));
-            self.discovery.files.push(Found {
-                path,
-                relative: files::with_slashes(absolute.strip_prefix(&root).unwrap_or(absolute)),
-                name: table_name(&root, absolute),
-                absolute: absolute.clone(),
-                home: Home { config, records: records.clone() },
-            });
+            let config = config.filter(|config| config.governs(absolute));
+            let root = roots_by_config
+                .entry(config.as_ref().map(Arc::as_ptr))
+                .or_insert_with(|| self.root_of(input, config.as_deref(), &absolutes))
+                .clone();
+            let wanted_name = table_name(&root.folder, absolute);
+            found.push(SchemaFile { path, absolute: absolute.clone(), wanted_name, root, config });
         }
-        Ok(())
+        Ok(found)
     }
-}
 
-fn beside(root: &Path, is_here: bool) -> PathBuf {
-    root.parent().filter(|_| !is_here).unwrap_or(root).join(PROTO_FOLDER)
-}
-
-/// The schema root and the record's folder where no `bqschema.toml` declares a root.
-///
-/// If the files were generated as part of a larger folder, that folder is their root. Otherwise
-/// naming one of them alone would miss its record, and number its fields differently.
-fn undeclared_home(
-    folder: &Path,
-    is_here: bool,
-    proto_dir: Option<&Path>,
-    schemas: &[PathBuf],
-) -> (PathBuf, PathBuf) {
-    let candidates = folder.ancestors().flat_map(|root| match proto_dir {
-        Some(chosen) => vec![(root, chosen.to_owned())],
-        None => vec![(root, beside(root, false)), (root, beside(root, true))],
-    });
-    let holds_a_record = |(root, dir): &(&Path, PathBuf)| {
-        let records = Records::new(dir);
-        let names_it = |schema: &PathBuf| {
-            Header::read(&records.path_of(&table_name(root, schema)))
-                .is_some_and(|header| header.source.as_ref() == Some(schema))
-        };
-        let is_neighbour = |(source, name): (&PathBuf, &String)| {
-            source.starts_with(root) && table_name(root, source) == *name
-        };
-        !schemas.is_empty()
-            && dir.is_dir()
-            && (schemas.iter().any(names_it) || records.index().iter().any(is_neighbour))
-    };
-    match candidates.into_iter().find(holds_a_record) {
-        Some((root, dir)) => (root.to_owned(), dir),
-        None => {
-            (folder.to_owned(), proto_dir.map_or_else(|| beside(folder, is_here), Path::to_owned))
+    fn root_of(
+        &mut self,
+        input: &Input<'_>,
+        config: Option<&Config>,
+        files: &[PathBuf],
+    ) -> Arc<Root> {
+        let configured_proto_dir = config.and_then(|config| config.proto_dir.as_deref());
+        let proto_dir = self.proto_dir.as_deref().or(configured_proto_dir);
+        if let Some(config) = config
+            && let Some(declared) = &config.root
+        {
+            return self.roots.get(declared, proto_dir, *declared == config.folder);
         }
-    }
-}
-
-/// The path below `root` without the file's ending. A `schema.json` takes its folder's name.
-fn table_name(root: &Path, file: &Path) -> String {
-    let relative = file.strip_prefix(root).unwrap_or(file);
-    let folders = relative.parent().unwrap_or(Path::new(""));
-    let stem = relative.file_stem().unwrap_or_default().to_string_lossy();
-    let (start, ending) =
-        stem.split_at_checked(stem.len().saturating_sub("schema".len())).unwrap_or_default();
-    let name = match start.strip_suffix(['.', '_', '-']).unwrap_or(start) {
-        _ if !ending.eq_ignore_ascii_case("schema") => &stem,
-        "" if folders != Path::new("") => return files::with_slashes(folders),
-        "" => &root.file_name().map_or(stem.clone(), |folder| folder.to_string_lossy()),
-        short if short != start => short,
-        _ => &stem,
-    };
-    files::with_slashes(&folders.join(name))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_table_is_named_after_its_file() {
-        for (file, name) in [
-            ("users.json", "users"),
-            ("users.schema.json", "users"),
-            ("a/users_schema.JSON", "a/users"),
-            ("users-Schema.bq", "users"),
-            ("users.schema", "users"),
-            ("core.10.bq", "core.10"),
-            ("myschema.json", "myschema"),
-            ("a/users/schema.json", "a/users"),
-            ("schema.json", "root"),
-            ("注文データ一覧a.json", "注文データ一覧a"),
-        ] {
-            assert_eq!(table_name(Path::new("/root"), &Path::new("/root").join(file)), name);
-        }
+        let folder = &input.absolute_folder;
+        let is_current_folder =
+            input.given_folder.components().all(|part| part == Component::CurDir);
+        let rust_dir = self.rust_dir.as_deref();
+        let given = Undeclared { folder, is_current_folder, files, proto_dir, rust_dir };
+        let earlier = match self.purpose {
+            Purpose::SchemasOnly => None,
+            _ => self.roots.generated_before(&given),
+        };
+        earlier.unwrap_or_else(|| self.roots.get(folder, proto_dir, is_current_folder))
     }
 }

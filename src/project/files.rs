@@ -1,8 +1,7 @@
-//! Paths, folder walks and the choice of when to use more than one core.
+//! Paths, and the choice of when to use more than one core.
 
 use std::path::{Component, Path, PathBuf};
 
-use ignore::WalkBuilder;
 use rayon::prelude::*;
 
 use crate::diagnostic::Diagnostic;
@@ -72,41 +71,4 @@ pub(crate) fn read_ordinary(path: &Path) -> std::io::Result<Vec<u8>> {
 /// The same on every platform.
 pub(crate) fn with_slashes(relative: &Path) -> String {
     relative.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
-}
-
-/// The files at any depth that have one of `extensions` and are not hidden, sorted.
-pub(crate) fn below(
-    folder: &Path,
-    extensions: &[&str],
-    obeys_git: bool,
-) -> Result<Vec<PathBuf>, Diagnostic> {
-    let is_wanted = |path: &Path| {
-        path.extension()
-            .is_some_and(|own| extensions.iter().any(|wanted| own.eq_ignore_ascii_case(wanted)))
-    };
-    let mut walk = WalkBuilder::new(folder);
-    walk.standard_filters(false).hidden(true).follow_links(true);
-    if obeys_git {
-        // Only rules that every checkout shares, so that output does not depend on the machine.
-        let in_repository = absolute(folder)?.ancestors().any(|above| above.join(".git").exists());
-        walk.git_ignore(true).require_git(in_repository).parents(in_repository);
-    }
-    let mut files = Vec::new();
-    for item in walk.build() {
-        match item {
-            // Opening a FIFO would wait for a writer, and git holds none, so it is no one's file.
-            Ok(item) if !item.file_type().is_some_and(|kind| kind.is_file()) => {}
-            Ok(item) => files.extend(is_wanted(item.path()).then(|| item.into_path())),
-            // A dangling link matters only if it stands for a file that is wanted.
-            Err(ignore::Error::WithPath { path, .. }) if !is_wanted(&path) && !path.exists() => {}
-            Err(error) => {
-                return Err(Diagnostic::failure(format!(
-                    "cannot search `{}`: {error}",
-                    folder.display()
-                )));
-            }
-        }
-    }
-    files.sort();
-    Ok(files)
 }

@@ -1,170 +1,179 @@
-//! Gives each table a `.proto` path and a root message name that no other table has.
+//! Gives each table of one root its name, its root message and its record.
 //!
 //! Whatever a table's record already says stays as it is, so adding a table renames nothing.
 
-use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::discover::Found;
+use super::discover::{Discovery, Purpose, SchemaFile};
 use super::files;
-use super::record::Record;
+use super::naming::{self, Contestant};
+use super::record::{LeftBehind, Record};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::layout::{Numbers, names};
-
-/// The file that declares the `column_name` option, under the path that Google gives it.
-pub(crate) const ANNOTATIONS_PROTO: &str = "google/cloud/bigquery/storage/v1/annotations.proto";
+use crate::schema::Table;
 
 #[derive(Debug)]
 pub(super) struct Identity {
-    /// Also the path of its `.proto` file, without the ending.
     pub name: String,
+    /// The path of its `.proto` file in the folder of records, without the ending.
+    pub record_name: String,
     pub message: String,
-    pub numbers: Option<Numbers>,
+    /// Its own record, or the one that it takes over.
+    pub record: Option<Record>,
+    /// Whether its root has a table that was not asked for, and could take a record over.
+    pub root_needs_left_behind: bool,
 }
 
-/// What a table finds in the folder of records.
+/// A schema file, before it is compared with the others of its root.
+pub(super) struct Candidate {
+    pub file: SchemaFile,
+    /// None if the file has errors.
+    pub table: Option<Table>,
+    pub lookup: Lookup,
+}
+
+pub(super) struct Identified {
+    pub file: SchemaFile,
+    pub table: Option<Table>,
+    pub identity: Identity,
+}
+
+/// What a schema file finds in the folder of records.
 #[derive(Default)]
 pub(super) enum Lookup {
     #[default]
     Nothing,
-    /// A record that names it as the source, under this name.
-    Own(String, Record),
-    /// A record of its name whose source is gone, as after moving it.
-    Orphan(Record),
-    /// At the path it wants, the record of another schema file.
-    Occupied(std::path::PathBuf),
+    /// A record whose first line names this file.
+    Recorded { name: String, record: Record },
+    /// At the path that it wants, a record whose schema file is gone.
+    Vacant(Record),
+    /// At the path that it wants, the record of this other schema file.
+    Occupied(PathBuf),
 }
 
-pub(super) fn look_up(found: &Found) -> Result<Lookup, Diagnostics> {
-    let records = &found.home.records;
-    let at_wanted_path = records.open(&found.name)?;
-    let names_it = at_wanted_path.as_ref().is_some_and(|(source, _)| *source == found.absolute);
-    if let Some(name) = (!names_it).then(|| records.index().get(&found.absolute)).flatten()
-        && let Some((_, text)) = records.open(name)?
+pub(super) fn look_up(file: &SchemaFile, purpose: Purpose) -> Result<Lookup, Diagnostics> {
+    match purpose {
+        Purpose::SchemasOnly => Ok(Lookup::Nothing),
+        // The change under review may be the one that mends a broken record.
+        Purpose::Baseline { .. } => Ok(find_record(file).unwrap_or_default()),
+        Purpose::Generation | Purpose::Review => find_record(file),
+    }
+}
+
+fn find_record(file: &SchemaFile) -> Result<Lookup, Diagnostics> {
+    let records = &file.root.records;
+    let at_wanted_path = records.open(&file.wanted_name)?;
+    if let Some(opened) = at_wanted_path.as_ref().filter(|opened| opened.source == file.absolute) {
+        return Ok(Lookup::Recorded { name: file.wanted_name.clone(), record: opened.parse()? });
+    }
+    if let Some(name) = records.names_by_source().get(&file.absolute)
+        && let Some(opened) = records.open(name)?
     {
-        return Ok(Lookup::Own(name.to_owned(), Record::parse(&text)?));
+        return Ok(Lookup::Recorded { name: name.clone(), record: opened.parse()? });
     }
     Ok(match at_wanted_path {
-        None => match records
-            .left_behind(&found.name)
-            .map(|name| records.open(name))
-            .transpose()?
-            .flatten()
-        {
-            Some((_, text)) => Lookup::Orphan(Record::parse(&text)?),
-            None => Lookup::Nothing,
-        },
-        Some((_, text)) if names_it => Lookup::Own(found.name.clone(), Record::parse(&text)?),
-        Some((source, _)) if is_another_file(&source, &found.absolute) => Lookup::Occupied(source),
-        Some((_, text)) => Lookup::Orphan(Record::parse(&text)?),
+        None => Lookup::Nothing,
+        Some(opened) if is_another_file(&opened.source, &file.absolute) => {
+            Lookup::Occupied(opened.source)
+        }
+        Some(opened) => Lookup::Vacant(opened.parse()?),
     })
 }
 
 /// Links, and file systems that ignore letter case, give one file several paths.
-fn is_another_file(source: &Path, own: &Path) -> bool {
-    dunce::canonicalize(source).is_ok_and(|source| dunce::canonicalize(own).ok() != Some(source))
+fn is_another_file(source: &Path, file: &Path) -> bool {
+    dunce::canonicalize(source).is_ok_and(|source| dunce::canonicalize(file).ok() != Some(source))
 }
 
+/// The `candidates` are the files of one root that were asked for. There is at least one.
 pub(super) fn assign(
-    files: &[Found],
-    lookups: Vec<Lookup>,
-    warnings: &mut Diagnostics,
-) -> Vec<Identity> {
-    let mut names = vec![String::new(); files.len()];
-    let mut by_folder = HashMap::<&Path, Vec<usize>>::new();
-    for (index, found) in files.iter().enumerate() {
-        by_folder.entry(&found.home.records.dir).or_default().push(index);
+    mut candidates: Vec<Candidate>,
+    discovery: &mut Discovery,
+    problems: &mut Diagnostics,
+) -> Vec<Identified> {
+    let root = candidates[0].file.root.clone();
+    let asked_for = candidates.len();
+    if !discovery.covers(&root) {
+        let rivals = rivals(&candidates, discovery);
+        candidates.extend(rivals);
     }
-    for members in by_folder.into_values() {
-        let group: Vec<_> = members.iter().map(|&index| (&files[index], &lookups[index])).collect();
-        for (index, name) in members.into_iter().zip(file_names(&group)) {
-            names[index] = name;
-        }
-    }
+    let contestants: Vec<_> = candidates.iter().map(contestant).collect();
+    let names = naming::assign(&contestants, discovery.purpose != Purpose::SchemasOnly);
+    candidates.truncate(asked_for);
 
-    let records =
-        lookups.into_iter().zip(files).zip(&names).map(|((lookup, found), name)| match lookup {
-            Lookup::Own(_, record) => Some(record),
-            Lookup::Orphan(record) => (*name == found.name).then_some(record),
-            Lookup::Occupied(other) => {
-                let (own, other) = (found.path.display(), files::shown(&other));
-                let message = format!(
-                    "`{own}` is called `{name}`, since `{}` is `{}`",
-                    other.display(),
-                    found.name
-                );
-                warnings.push(
-                    Diagnostic::warning(message)
-                        .with_help("if one is a copy of the other, remove it"),
-                );
+    // A baseline may be only partly checked out, and then every other record seems left behind.
+    let left_behind = match discovery.purpose {
+        Purpose::Generation | Purpose::Review => {
+            LeftBehind::find(&root.records, names.iter().map(|names| names.record.as_str()))
+        }
+        Purpose::SchemasOnly | Purpose::Baseline { .. } => LeftBehind::default(),
+    };
+    let root_needs_left_behind = !left_behind.is_empty() && !discovery.covers(&root) && {
+        let recorded = root.records.names_by_source();
+        let others = discovery.other_files(&root, |_| true);
+        others.iter().any(|file| !recorded.contains_key(&file.absolute))
+    };
+
+    let mut identified = Vec::new();
+    for (Candidate { file, table, lookup }, names) in candidates.into_iter().zip(names) {
+        let record = match lookup {
+            Lookup::Recorded { record, .. } => Some(record),
+            Lookup::Vacant(record) => (names.record == file.wanted_name).then_some(record),
+            Lookup::Occupied(other) if discovery.purpose == Purpose::Generation => {
+                problems.push(displaced(&file, &names.record, &other));
                 None
             }
-            Lookup::Nothing => None,
-        });
-    let records: Vec<_> = records.collect();
-    let messages = message_names(&names, &records);
-    let parts = names.into_iter().zip(messages).zip(records);
-    parts
-        .map(|((name, message), record)| Identity {
-            name,
-            message,
-            numbers: record.map(|own| own.numbers),
-        })
-        .collect()
+            Lookup::Occupied(_) | Lookup::Nothing => None,
+        };
+        let record = match &table {
+            Some(table) => left_behind.resolve(table, &names.record, record, problems),
+            None => record,
+        };
+        let identity = Identity {
+            name: names.table,
+            record_name: names.record,
+            message: names.message,
+            record,
+            root_needs_left_behind,
+        };
+        identified.push(Identified { file, table, identity });
+    }
+    identified
 }
 
-/// Names are compared in lower case, because some file systems do.
-fn file_names(group: &[(&Found, &Lookup)]) -> Vec<String> {
-    let wanted = group.iter().map(|&(found, lookup)| match lookup {
-        Lookup::Own(name, _) => name,
-        _ => &found.name,
-    });
-    let wanted: Vec<_> = wanted.collect();
-    let folded: Vec<_> = wanted.iter().map(|name| name.to_lowercase()).collect();
-    let mut is_free: HashMap<_, _> = folded.iter().map(|name| (name.as_str(), true)).collect();
-    for (name, _) in
-        folded.iter().zip(group).filter(|(_, (_, lookup))| matches!(lookup, Lookup::Occupied(_)))
-    {
-        is_free.insert(name, false);
-    }
-    for (name, _) in
-        folded.iter().zip(group).filter(|(_, (_, lookup))| matches!(lookup, Lookup::Own(..)))
-    {
-        is_free.insert(name, true);
-    }
-    is_free.insert(ANNOTATIONS_PROTO.trim_end_matches(".proto"), false);
-
-    let records = &group[0].0.home.records;
-    let is_taken =
-        |name: &str| is_free.get(name).map_or_else(|| records.path_of(name).exists(), |free| !free);
-    let claim = |index: usize, name: &str| {
-        let (found, lookup) = group[index];
-        (matches!(lookup, Lookup::Own(..)), found.relative.strip_suffix(".json") == Some(name))
+/// The tables of the root that were not asked for, but could want the same names as those that were.
+fn rivals(candidates: &[Candidate], discovery: &mut Discovery) -> Vec<Candidate> {
+    let root = &candidates[0].file.root;
+    let names = candidates.iter().map(|candidate| candidate.file.wanted_name.as_str());
+    let files = discovery.other_files(root, naming::could_clash_with(&root.folder, names));
+    // A file of rows often lies beside its schema, under nearly the same name. It is no rival.
+    let if_table = |file: SchemaFile| {
+        let table = Table::read(&file.path).ok()?;
+        let lookup = look_up(&file, discovery.purpose).unwrap_or_default();
+        Some(Candidate { file, table: Some(table), lookup })
     };
-    let spellings: Vec<_> = group.iter().map(|(found, _)| found.relative.as_str()).collect();
-    let settled = names::settle(folded.clone(), &spellings, claim, str::to_owned, is_taken);
-    let restore_case = |(index, name): (usize, &String)| match group[index].1 {
-        Lookup::Own(own, _) => own.clone(),
-        _ => format!("{}{}", wanted[index], &name[folded[index].len()..]),
-    };
-    settled.iter().enumerate().map(restore_case).collect()
+    files.into_iter().filter_map(if_table).collect()
 }
 
-fn message_names(names: &[String], records: &[Option<Record>]) -> Vec<String> {
-    let convert = |name: &str| match names::camel(name, "Table") {
-        taken if taken == "Self" || taken == "Required" => taken + "Table",
-        free => free,
+fn contestant(candidate: &Candidate) -> Contestant<'_> {
+    let (recorded_name, record) = match &candidate.lookup {
+        Lookup::Recorded { name, record } => (Some(name.as_str()), Some(record)),
+        Lookup::Vacant(record) => (None, Some(record)),
+        Lookup::Occupied(_) | Lookup::Nothing => (None, None),
     };
-    let recorded = |index: usize| records[index].as_ref().map(|record| record.message.as_str());
-    let wanted = names.iter().enumerate().map(|(index, name)| {
-        let plain = convert(name);
-        let is_variant =
-            |own: &&str| own.strip_prefix(&plain).is_some_and(|rest| rest.parse::<u64>().is_ok());
-        recorded(index).filter(is_variant).map_or(plain.clone(), str::to_owned)
-    });
-    let spellings: Vec<_> = names.iter().map(String::as_str).collect();
-    let native: HashSet<_> =
-        (0..names.len()).filter(|&index| names::snake(&names[index]) == names[index]).collect();
-    let claim = |index: usize, name: &str| (recorded(index) == Some(name), native.contains(&index));
-    names::settle(wanted.collect(), &spellings, claim, convert, |_| false)
+    Contestant {
+        file: &candidate.file,
+        recorded_name,
+        recorded_message: record.map(|record| record.message.as_str()),
+        is_displaced: matches!(candidate.lookup, Lookup::Occupied(_)),
+    }
+}
+
+fn displaced(file: &SchemaFile, record_name: &str, occupant: &Path) -> Diagnostic {
+    let message = format!(
+        "`{}` is called `{record_name}`, since `{}` is `{}`",
+        file.path.display(),
+        files::shown(occupant).display(),
+        file.wanted_name
+    );
+    Diagnostic::warning(message).with_help("if one is a copy of the other, remove it")
 }

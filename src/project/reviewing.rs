@@ -1,25 +1,27 @@
-//! Projects as the two sides of a review.
+//! Projects as the two sides of a review: which old table is which new one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::config::Config;
-use super::discover::{Discovery, Purpose};
-use super::git::Checkout;
-use super::{Entry, Project, Settings};
+use super::discover::Purpose;
+use super::git::{Checkout, Mirror, Selection};
+use super::{Entry, Project, Settings, files, load};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::review::{Review, Subject};
+use crate::review::{Encoding, Review, Subject};
+use crate::schema::Table;
 
 impl Project {
-    /// Like [`Project::load`], but reads no `.proto` file: for work that needs no field numbers.
+    /// The new side of a review. `proto_dir` is as in [`Settings`].
     ///
     /// # Errors
-    /// Every problem in the schemas and in `bqschema.toml`.
-    pub fn load_schemas(paths: &[impl AsRef<Path>]) -> Result<Self, Diagnostics> {
-        let discovery = Discovery::run(paths, Purpose::Schemas)?;
-        discovery.require_some(paths)?;
-        Self::read(discovery, &Settings::default())
+    /// As [`Project::load`].
+    pub fn load_for_review(
+        paths: &[impl AsRef<Path>],
+        proto_dir: Option<&Path>,
+    ) -> Result<Self, Diagnostics> {
+        let settings = Settings { proto_dir: proto_dir.map(Path::to_owned), ..Settings::default() };
+        load::project(paths, &settings, Purpose::Review)
     }
 
     /// The old side of a review, which may hold no tables.
@@ -27,32 +29,36 @@ impl Project {
     /// # Errors
     /// Any error in it is a `Failure`: a review that has no baseline cannot be made.
     pub fn load_baseline(paths: &[PathBuf]) -> Result<Self, Diagnostics> {
-        let discovery = if paths.is_empty() {
-            Ok(Discovery::default())
-        } else {
-            Discovery::run(paths, Purpose::Baseline)
-        };
-        discovery.and_then(|found| Self::read(found, &Settings::default())).map_err(
-            |mut problems| {
-                problems.push(Diagnostic::failure(
-                    "the old schemas cannot be read, so nothing was compared",
-                ));
-                problems
-            },
-        )
+        baseline(paths, &Settings::default(), false)
     }
 
     /// The files and folders that this project was loaded from, as they were at a git revision.
     ///
+    /// `proto_dir` is the one that this project was loaded with.
+    ///
     /// # Errors
     /// Git does not know the revision, or the schemas there cannot be read.
-    pub fn at_revision(&self, revision: &str) -> Result<Self, Diagnostics> {
-        let (current, configs): (Vec<_>, _) =
-            (self.entries.iter().map(|entry| entry.source().to_owned()).collect(), self.configs());
+    pub fn at_revision(
+        &self,
+        revision: &str,
+        proto_dir: Option<&Path>,
+    ) -> Result<Self, Diagnostics> {
+        let inputs = self.inputs.iter().map(|path| files::absolute(path));
+        let inputs: Vec<_> = inputs.collect::<Result<_, _>>()?;
+        let current_files: Vec<_> = self.entries.iter().map(Entry::source).collect();
+        let configs = self.configs();
         let is_excluded = |file: &Path| {
-            configs.iter().any(|config| file.starts_with(&config.folder) && config.excludes(file))
+            let nearest = file.ancestors().find_map(|folder| configs.get(folder));
+            nearest.is_some_and(|governed| governed.config.excludes(file))
         };
-        Self::load_baseline(&Checkout::new(revision, &self.inputs, &current, is_excluded)?.paths)
+        let selection =
+            Selection { inputs: &inputs, current_files: &current_files, is_excluded: &is_excluded };
+        let checkout = Checkout::new(revision, &selection)?;
+
+        let proto_dir = proto_dir.map(files::absolute).transpose()?;
+        let proto_dir = proto_dir.map(|dir| checkout.mirror.to_old(&dir));
+        let old = baseline(&checkout.inputs, &Settings { proto_dir, ..Settings::default() }, true)?;
+        Ok(Self { checkout: Some(checkout.mirror.clone()), ..old })
     }
 
     /// The tables, for [`Review::new`].
@@ -62,78 +68,198 @@ impl Project {
 
     /// What has changed since `old`. Two single files are one table, whatever their names.
     pub fn review_since<'a>(&'a self, old: &'a Self) -> Review<'a> {
-        let mut before = old.subjects();
-        if let ([was], [is], true) =
-            (&old.entries[..], &self.entries[..], self.is_one_file && old.is_one_file)
-        {
-            before[0].name = is.name();
-            before[0].id = if was.declares_id && is.declares_id { was.id() } else { is.id() };
+        let mut old_subjects = old.subjects();
+        let successors = Successors::new(self, old);
+        for (subject, entry) in old_subjects.iter_mut().zip(&old.entries) {
+            subject.root = successors.root_of(entry);
         }
-        // A copy of the old schemas usually lacks the `bqschema.toml` that gives them their ids.
+        if let ([old_entry], [entry]) = (&old.entries[..], &self.entries[..])
+            && self.is_one_file()
+            && old.is_one_file()
+        {
+            old_subjects[0].name = entry.name();
+            if !(old_entry.declares_id && entry.declares_id) {
+                old_subjects[0].id = entry.id();
+            }
+        }
+
+        // A copy of the old schemas usually lacks the bqschema.toml that holds their settings.
+        let subjects = self.subjects();
         let ids: HashMap<_, _> =
-            self.entries.iter().map(|entry| (entry.name(), entry.id())).collect();
-        for (subject, _) in before
-            .iter_mut()
-            .zip(&old.entries)
-            .filter(|(_, was)| !was.declares_id && was.home().config.is_none())
-        {
-            subject.id = ids.get(subject.name).unwrap_or(&subject.id);
+            subjects.iter().map(|new| ((new.root, new.name), new.id)).collect();
+        for (subject, entry) in old_subjects.iter_mut().zip(&old.entries) {
+            if entry.config().is_none() && !entry.declares_id {
+                subject.id = ids.get(&(subject.root, subject.name)).unwrap_or(&subject.id);
+            }
         }
-        Review::new(&before, &self.subjects())
+        if old.checkout.is_none() {
+            self.forget_unknown_encodings(old, &mut old_subjects);
+        }
+        Review::new(&old_subjects, &subjects)
     }
 
-    /// Applies the approvals of `bqschema.toml`, and warns of each that matches no change.
+    /// Two folders are not sure to be whole copies of a project. Their numbers are compared only
+    /// if each has records of its own, and their wires only then or if each has a `bqschema.toml`.
+    fn forget_unknown_encodings(&self, old: &Self, old_subjects: &mut [Subject<'_>]) {
+        let recorded = self.entries.iter().filter(|entry| entry.identity.record.is_some());
+        let record_dirs: HashSet<_> = recorded.map(|entry| &entry.root().records.dir).collect();
+        let has_config = self.entries.iter().any(|entry| entry.config().is_some());
+        for (subject, entry) in old_subjects.iter_mut().zip(&old.entries) {
+            let both_have_records = entry.identity.record.is_some()
+                && !record_dirs.is_empty()
+                && !record_dirs.contains(&entry.root().records.dir);
+            if !both_have_records {
+                let both_have_settings = has_config && entry.config().is_some();
+                let settings_only = Encoding { format: entry.format(), numbers: None };
+                subject.encoding = both_have_settings.then_some(settings_only);
+            }
+        }
+    }
+
+    /// Whether a review against live tables needs the one with this id.
+    ///
+    /// A single file is not all the tables that there should be, so it needs only its own.
+    pub fn reviews_live_table(&self, id: &str) -> bool {
+        !self.is_one_file() || self.entries.iter().any(|entry| entry.id() == id)
+    }
+
+    /// What differs from the `live` tables, which are given with their ids.
+    pub fn review_against<'a>(&'a self, live: &[(&'a str, &'a Table)]) -> Review<'a> {
+        let live_by_id: HashMap<_, _> = live.iter().copied().collect();
+        let subjects = self.subjects();
+        let as_live = |subject: &Subject<'a>| {
+            Some(Subject { table: live_by_id.get(subject.id)?, encoding: None, ..*subject })
+        };
+        let mut old: Vec<_> = subjects.iter().filter_map(as_live).collect();
+        let ids_with_files: HashSet<_> = self.entries.iter().map(Entry::id).collect();
+        let without_files = live.iter().filter(|(id, _)| !ids_with_files.contains(id));
+        // They are in no root, so none is taken for a table that has its name and another id.
+        old.extend(without_files.map(|(id, table)| Subject::new(id, table)));
+        Review::new(&old, &subjects)
+    }
+
+    /// Applies the approvals of each `bqschema.toml` to its own tables, and warns of each approval
+    /// that matches no change.
     pub fn approve(&self, review: &mut Review<'_>) -> Diagnostics {
+        let all_roots: HashSet<_> = self.entries.iter().map(Entry::root_folder).collect();
         let mut warnings = Diagnostics::default();
-        for config in self.configs() {
+        for Governed { config, roots } in self.configs().into_values() {
+            // A table whose whole root has gone has no bqschema.toml of its own any more.
+            let is_in_scope = |root: &Path| roots.contains(root) || !all_roots.contains(root);
             let approvals = &config.file.approve;
-            let unmatched = review
-                .approve(approvals.iter().map(toml::Spanned::get_ref))
-                .into_iter()
-                .map(|index| &approvals[index]);
-            for approval in unmatched
-                .filter(|own| !self.is_one_file || self.entry(&own.get_ref().table).is_some())
-            {
-                let message = format!(
-                    "the approval of `{}` in `{}` matches no change",
-                    approval.get_ref().rule,
-                    approval.get_ref().table
-                );
-                let warning =
-                    Diagnostic::warning(message).at(config.source.locate(approval.span()));
-                warnings.push(warning.with_help(
-                    "remove it if its change has been deployed; otherwise check its column",
-                ));
+            let unmatched =
+                review.approve_in(is_in_scope, approvals.iter().map(toml::Spanned::get_ref));
+            for spanned in unmatched.into_iter().map(|index| &approvals[index]) {
+                let approval = spanned.get_ref();
+                if self.is_one_file() && self.entry(&approval.table).is_none() {
+                    continue;
+                }
+                let (rule, table) = (&approval.rule, &approval.table);
+                let message = format!("the approval of `{rule}` in `{table}` matches no change");
+                let help = "remove it if its change has been deployed; otherwise check its column";
+                let place = config.source.locate(spanned.span());
+                warnings.push(Diagnostic::warning(message).at(place).with_help(help));
             }
         }
         warnings
     }
 
-    fn configs(&self) -> Vec<&Arc<Config>> {
-        let mut configs: Vec<_> =
-            self.entries.iter().filter_map(|entry| entry.home().config.as_ref()).collect();
-        configs.sort_by_key(|config| &config.folder);
-        configs.dedup_by(|one, other| Arc::ptr_eq(one, other));
-        configs
-    }
-
     /// The warnings that `old` did not have, such as a mistyped key that explains why nothing changed.
     pub fn warnings_since(&self, old: &Self) -> Diagnostics {
-        let known: HashSet<_> =
-            old.warnings.iter().map(|own| (own.message(), own.column())).collect();
-        let mut fresh = Diagnostics::default();
-        fresh.extend(
-            self.warnings
-                .iter()
-                .filter(|own| !known.contains(&(own.message(), own.column())))
-                .cloned(),
-        );
-        fresh
+        fn gist(warning: &Diagnostic) -> (&str, Option<&str>) {
+            (warning.message(), warning.column())
+        }
+        let known: HashSet<_> = old.warnings.iter().map(gist).collect();
+        self.warnings.iter().filter(|warning| !known.contains(&gist(warning))).cloned().collect()
+    }
+
+    /// Each `bqschema.toml` that applies to some table, by its folder.
+    fn configs(&self) -> BTreeMap<&Path, Governed<'_>> {
+        let mut configs = BTreeMap::new();
+        for entry in &self.entries {
+            let Some(config) = entry.config() else { continue };
+            let governed = configs.entry(config.folder.as_path());
+            let governed = governed.or_insert_with(|| Governed { config, roots: BTreeSet::new() });
+            governed.roots.insert(entry.root_folder());
+        }
+        configs
+    }
+}
+
+/// A `bqschema.toml`, and the roots in which it applies.
+struct Governed<'a> {
+    config: &'a Config,
+    roots: BTreeSet<&'a Path>,
+}
+
+fn baseline(
+    paths: &[PathBuf],
+    settings: &Settings,
+    is_checkout: bool,
+) -> Result<Project, Diagnostics> {
+    load::project(paths, settings, Purpose::Baseline { is_checkout }).map_err(|mut problems| {
+        problems
+            .push(Diagnostic::failure("the old schemas cannot be read, so nothing was compared"));
+        problems
+    })
+}
+
+/// Says in which root of the new side an old table is to be looked for.
+struct Successors<'a> {
+    mirror: Option<Mirror>,
+    roots: HashSet<&'a Path>,
+    /// The root that each `bqschema.toml` declares, by the folder of that file.
+    declared_roots: HashMap<&'a Path, &'a Path>,
+    /// Set if each side has just one root.
+    only_root: Option<&'a Path>,
+}
+
+impl<'a> Successors<'a> {
+    fn new(new: &'a Project, old: &Project) -> Self {
+        let given_folders = old.searched.first().zip(new.searched.first());
+        let given_folders =
+            given_folders.map(|(old, new)| Mirror { old: old.clone(), new: new.clone() });
+        let roots: HashSet<_> = new.entries.iter().map(Entry::root_folder).collect();
+        let old_roots: HashSet<_> = old.entries.iter().map(Entry::root_folder).collect();
+        let only_root = roots.iter().next().filter(|_| roots.len() == 1 && old_roots.len() == 1);
+        let declared_root = |entry: &'a Entry| {
+            let config = entry.config()?;
+            Some((config.folder.as_path(), config.root.as_deref()?))
+        };
+        Self {
+            mirror: old.checkout.clone().or(given_folders),
+            only_root: only_root.copied(),
+            declared_roots: new.entries.iter().filter_map(declared_root).collect(),
+            roots,
+        }
+    }
+
+    /// That which its `bqschema.toml` declares now, or else the one that its file would be in.
+    fn root_of(&self, old: &'a Entry) -> &'a Path {
+        let now = |path: &Path| {
+            self.mirror.as_ref().map_or(path.to_owned(), |mirror| mirror.to_new(path))
+        };
+        let declaring = old.config().filter(|config| config.root.is_some());
+        let declared = declaring.and_then(|config| self.declared_roots.get(&*now(&config.folder)));
+        let file = now(old.source());
+        let holding = file.ancestors().find_map(|folder| self.roots.get(folder));
+        self.only_root.or(declared.or(holding).copied()).unwrap_or(old.root_folder())
     }
 }
 
 impl Entry {
+    fn root_folder(&self) -> &Path {
+        &self.root().folder
+    }
+
     fn subject(&self) -> Subject<'_> {
-        Subject { name: self.name(), id: self.id(), table: &self.table }
+        let numbers = self.identity.record.as_ref().map(|record| &record.numbers);
+        Subject {
+            name: self.name(),
+            id: self.id(),
+            table: self.table(),
+            root: self.root_folder(),
+            encoding: Some(Encoding { format: self.format(), numbers }),
+        }
     }
 }

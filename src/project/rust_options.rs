@@ -9,6 +9,7 @@ use crate::schema::is_classic_name;
 /// Additions to every struct of the typed rows.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct RustOptions {
     /// Implements serde's traits, as the JSON that `bq load` takes.
     pub serde: bool,

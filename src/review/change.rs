@@ -1,6 +1,8 @@
 //! One finding of a review.
 
-use super::{Apply, Rule};
+use std::path::Path;
+
+use super::{Encoding, Rule};
 use crate::diagnostic::Location;
 use crate::schema::{Column, Table};
 
@@ -13,12 +15,16 @@ pub struct Subject<'a> {
     pub id: &'a str,
     /// Its schema.
     pub table: &'a Table,
+    /// A table is only ever compared with one of the same root.
+    pub(crate) root: &'a Path,
+    /// None where it is not known, as for a live table.
+    pub(crate) encoding: Option<Encoding<'a>>,
 }
 
 impl<'a> Subject<'a> {
     /// A table whose id is its name.
     pub fn new(name: &'a str, table: &'a Table) -> Self {
-        Self { name, id: name, table }
+        Self { name, id: name, table, root: Path::new(""), encoding: None }
     }
 }
 
@@ -87,14 +93,14 @@ impl<'a> Change<'a> {
         }
     }
 
-    /// Whether it fails the review: it needs DDL or a rewrite, and is not approved.
+    /// Whether it fails the review: its rule needs an approval, and it has none.
     pub fn blocks(&self) -> bool {
-        self.rule.apply > Apply::Patch && self.approved.is_none()
+        self.rule.needs_approval() && self.approved.is_none()
     }
 
     /// Its place in the new file: the column, or for a dropped one what held it.
     pub fn location(&self) -> Option<Location> {
         let table = self.tables.new?.table;
-        Some(self.anchor.map_or_else(|| table.start(), |column| table.locate(column)))
+        self.anchor.and_then(|column| table.locate(column)).or_else(|| table.start())
     }
 }

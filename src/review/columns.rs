@@ -6,7 +6,7 @@ use super::change::Versions;
 use super::rules::*;
 use super::{Change, Rule, Subject};
 use crate::layout::names;
-use crate::schema::{Column, Mode, Type, fold_case};
+use crate::schema::{Column, Mode, Pairing, Type};
 
 pub(super) fn compare<'a>(old: Subject<'a>, new: Subject<'a>, changes: &mut Vec<Change<'a>>) {
     let scope = Scope { path: "", parent: None, top: Versions::NONE, in_array: false };
@@ -53,39 +53,31 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn is_key(&self, column: &Column) -> bool {
-        self.tables.old.is_some_and(|own| own.table.properties().depends_on(&column.name))
+        self.tables.old.is_some_and(|old| old.table.properties().depends_on(&column.name))
     }
 
     fn lists(&mut self, old: &'a [Column], new: &'a [Column], scope: Scope<'a, '_>) {
         if old == new {
             return;
         }
-        let mut unpaired: HashMap<_, _> =
-            old.iter().enumerate().map(|(index, own)| (fold_case(&own.name), index)).collect();
-        let partners: Vec<_> =
-            new.iter().map(|own| unpaired.remove(&fold_case(&own.name))).collect();
-        let mut dropped: Vec<_> = unpaired.into_values().collect();
-        dropped.sort_unstable();
-        if !partners.iter().flatten().is_sorted() {
+        let pairing = Pairing::new(new, old);
+        if pairing.is_reordered() {
             self.note(scope, Versions::NONE, &COLUMNS_REORDERED, "order".into());
         }
 
-        let [old_fields, new_fields] = [old, new].map(|side| {
-            names::snake_identifiers(
-                &side.iter().map(|column| column.name.as_str()).collect::<Vec<_>>(),
-                &[],
-            )
+        let (old_identifiers, new_identifiers) = (identifiers(old), identifiers(new));
+        let has_new_identifier = pairing.pairs().zip(&new_identifiers).map(|(pair, identifier)| {
+            pair.partner_position.is_some_and(|position| old_identifiers[position] != *identifier)
         });
-        let is_renamed = |(index, partner): (usize, &Option<usize>)| {
-            partner.is_some_and(|was| old_fields[was] != new_fields[index])
-        };
+        let has_new_identifier: Vec<_> = has_new_identifier.collect();
         // A new `user_id` takes its Rust name away from an old `userId`.
-        let displaces = partners.iter().enumerate().any(is_renamed);
-        let renames = likely_renames(old, &dropped, new, &partners);
+        let displaces = has_new_identifier.contains(&true);
+        let renames = likely_renames(&pairing);
 
-        for (index, (column, partner)) in new.iter().zip(&partners).enumerate() {
-            if let Some(was) = partner {
-                self.pair(&old[*was], column, scope, is_renamed((index, partner)));
+        for (pair, is_renamed_in_rust) in pairing.pairs().zip(has_new_identifier) {
+            let column = pair.column;
+            if let Some(old_column) = pair.partner {
+                self.pair(old_column, column, scope, is_renamed_in_rust);
                 continue;
             }
             let rule = match column.mode {
@@ -102,7 +94,7 @@ impl<'a> Walk<'a, '_> {
             change.rust_compiles = !column.is_mandatory() && !displaces;
             change.rename = renames.get(column.name.as_str()).copied();
         }
-        for column in dropped.into_iter().map(|index| &old[index]) {
+        for column in pairing.only_in_second() {
             let rule = match scope.parent {
                 Some(_) => &NESTED_FIELD_DROPPED,
                 None if self.is_key(column) => &KEY_COLUMN_DROPPED,
@@ -132,8 +124,8 @@ impl<'a> Walk<'a, '_> {
             self.note(scope, columns, rule, detail).rust_compiles =
                 rule.rust_compiles.unwrap_or(compiles_if);
         };
-        let from_to = |was: Option<&str>, is: Option<&str>| {
-            format!("{} to {}", was.unwrap_or("none"), is.unwrap_or("none"))
+        let from_to = |before: Option<&str>, after: Option<&str>| {
+            format!("{} to {}", before.unwrap_or("none"), after.unwrap_or("none"))
         };
 
         if old.name != new.name {
@@ -150,59 +142,53 @@ impl<'a> Walk<'a, '_> {
             let rule = if new.default.is_some() { &DEFAULT_SET } else { &DEFAULT_REMOVED };
             note(rule, from_to(old.default.as_deref(), new.default.as_deref()), keeps_option);
         }
-        let [was, is] = [old, new].map(|own| own.rounding.unwrap_or_default().name());
-        if was != is && old.kind.name() == new.kind.name() {
-            note(
-                if is_nested { &NESTED_ROUNDING_CHANGED } else { &ROUNDING_CHANGED },
-                format!("{was} to {is}"),
-                true,
-            );
+        let rounding = |column: &Column| column.rounding.unwrap_or_default().name();
+        if rounding(old) != rounding(new) && old.kind.name() == new.kind.name() {
+            let rule = if is_nested { &NESTED_ROUNDING_CHANGED } else { &ROUNDING_CHANGED };
+            note(rule, format!("{} to {}", rounding(old), rounding(new)), true);
         }
-        let [was, is] =
-            [old, new].map(|own| own.collation.as_deref().filter(|name| !name.is_empty()));
-        if was != is {
-            note(&COLLATION_CHANGED, from_to(was, is), true);
+        let collation =
+            |column: &'a Column| column.collation.as_deref().filter(|name| !name.is_empty());
+        if collation(old) != collation(new) {
+            note(&COLLATION_CHANGED, from_to(collation(old), collation(new)), true);
         }
-        let [was, is] = [old, new]
-            .map(|own| own.generated.as_ref().map(|how| (how.is_always(), &how.other_keys)));
-        if was != is {
-            note(
-                &GENERATION_CHANGED,
-                "generatedColumn".into(),
-                old.is_writable() == new.is_writable(),
-            );
+        let generation = |column: &'a Column| {
+            column.generated.as_ref().map(|how| (how.is_always(), &how.other_keys))
+        };
+        if generation(old) != generation(new) {
+            let stays_in_rows = old.is_writable() == new.is_writable();
+            note(&GENERATION_CHANGED, "generatedColumn".into(), stays_in_rows);
         }
         if old.description != new.description {
             note(&DESCRIPTION_CHANGED, "description".into(), true);
         }
         let differ_in = |key: &str| old.other_keys.get(key) != new.other_keys.get(key);
-        let [was, is] =
-            [old, new].map(|own| own.policy_tags.iter().flatten().next().map(String::as_str));
-        if was != is || differ_in("dataGovernanceTagsInfo") {
-            note(
-                &POLICY_TAGS_CHANGED,
-                if was == is { "dataGovernanceTagsInfo".into() } else { from_to(was, is) },
-                true,
-            );
+        let policy_tag =
+            |column: &'a Column| column.policy_tags.as_ref()?.first().map(String::as_str);
+        if policy_tag(old) != policy_tag(new) {
+            note(&POLICY_TAGS_CHANGED, from_to(policy_tag(old), policy_tag(new)), true);
+        } else if differ_in("dataGovernanceTagsInfo") {
+            note(&POLICY_TAGS_CHANGED, "dataGovernanceTagsInfo".into(), true);
         }
         if differ_in("dataPolicies") || differ_in("dataPolicyList") {
             note(&DATA_POLICIES_CHANGED, "data policies".into(), true);
         }
-        if let (Type::Record(was), Type::Record(is)) = (&old.kind, &new.kind) {
-            let path = &format!("{}{}.", scope.path, new.name);
-            let top = if is_nested { scope.top } else { columns };
-            self.lists(
-                was,
-                is,
-                Scope {
-                    path,
-                    parent: Some(new),
-                    top,
-                    in_array: scope.in_array || old.mode == Mode::Repeated,
-                },
-            );
+        if let (Type::Record(old_fields), Type::Record(new_fields)) = (&old.kind, &new.kind) {
+            let inner = Scope {
+                path: &format!("{}{}.", scope.path, new.name),
+                parent: Some(new),
+                top: if is_nested { scope.top } else { columns },
+                in_array: scope.in_array || old.mode == Mode::Repeated,
+            };
+            self.lists(old_fields, new_fields, inner);
         }
     }
+}
+
+/// What each column is called in generated code.
+fn identifiers(columns: &[Column]) -> Vec<String> {
+    let column_names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
+    names::snake_identifiers(&column_names, &[])
 }
 
 fn summary(verb: &str, column: &Column) -> String {
@@ -210,22 +196,21 @@ fn summary(verb: &str, column: &Column) -> String {
 }
 
 /// Pairs each added column with a dropped one of its type, in order. The map leads both ways.
-fn likely_renames<'a>(
-    old: &'a [Column],
-    dropped: &[usize],
-    new: &'a [Column],
-    partners: &[Option<usize>],
-) -> HashMap<&'a str, &'a str> {
+fn likely_renames<'a>(new_with_old: &Pairing<'a>) -> HashMap<&'a str, &'a str> {
     let shape = |column: &Column| (column.kind.name(), column.mode == Mode::Repeated);
-    let mut waiting = HashMap::<_, VecDeque<_>>::new();
-    dropped.iter().for_each(|&index| {
-        waiting.entry(shape(&old[index])).or_default().push_back(old[index].name.as_str())
-    });
-    let added = new.iter().zip(partners).filter(|(_, partner)| partner.is_none());
-    let pairs = added.filter_map(|(column, _)| {
-        Some((waiting.get_mut(&shape(column))?.pop_front()?, column.name.as_str()))
-    });
-    pairs.flat_map(|(was, is)| [(was, is), (is, was)]).collect()
+    let mut dropped_by_shape = HashMap::<_, VecDeque<_>>::new();
+    for dropped in new_with_old.only_in_second() {
+        dropped_by_shape.entry(shape(dropped)).or_default().push_back(dropped);
+    }
+    let mut renames = HashMap::new();
+    for added in new_with_old.only_in_first() {
+        if let Some(dropped) = dropped_by_shape.get_mut(&shape(added)).and_then(VecDeque::pop_front)
+        {
+            renames.insert(dropped.name.as_str(), added.name.as_str());
+            renames.insert(added.name.as_str(), dropped.name.as_str());
+        }
+    }
+    renames
 }
 
 fn mode_rule(old: Mode, new: Mode, is_nested: bool) -> Option<&'static Rule> {
@@ -239,27 +224,35 @@ fn mode_rule(old: Mode, new: Mode, is_nested: bool) -> Option<&'static Rule> {
     }
 }
 
-/// How large a value may be: a length, or the digits before and after the point.
-fn room(kind: &Type) -> (u64, u64) {
-    match (kind, kind.precision()) {
-        (_, Some(own)) => ((own.digits - own.scale).into(), own.scale.into()),
+/// How large a value of some type may be.
+struct Capacity {
+    /// Characters, bytes, or digits before the point.
+    length: u64,
+    /// Digits after the point.
+    scale: u64,
+}
+
+fn capacity(kind: &Type) -> Capacity {
+    let (length, scale) = match (kind, kind.precision()) {
+        (_, Some(declared)) => ((declared.digits - declared.scale).into(), declared.scale.into()),
         (Type::Int64, _) => (19, 0),
         (Type::Numeric(_), _) => (29, 9),
         (Type::BigNumeric(_), _) => (39, 38),
         (Type::Float64, _) => (u64::MAX, u64::MAX),
         _ => (kind.max_length().unwrap_or(u64::MAX), 0),
-    }
+    };
+    Capacity { length, scale }
 }
 
 pub(super) fn type_rule(old: &Column, new: &Column, in_array: bool) -> Option<&'static Rule> {
     use Type::{BigNumeric, Float64, Foreign, Int64, Numeric, Record};
-    let (was, is) = (room(&old.kind), room(&new.kind));
-    let holds_all = is.0 >= was.0 && is.1 >= was.1;
+    let (before, after) = (capacity(&old.kind), capacity(&new.kind));
+    let holds_all = after.length >= before.length && after.scale >= before.scale;
     let rule = match (&old.kind, &new.kind) {
         (Record(_), Record(_)) => return None,
-        (was, is) if was == is => return None,
+        _ if old.kind == new.kind => return None,
         (Foreign(_), _) => &TYPE_CHANGED,
-        (was, is) if was.name() == is.name() => match holds_all {
+        _ if old.kind.name() == new.kind.name() => match holds_all {
             true if in_array => &WIDENED_IN_ARRAY,
             true => &LIMIT_LOOSENED,
             false => &LIMIT_TIGHTENED,

@@ -16,15 +16,20 @@
 
 mod change;
 mod columns;
+mod encoding;
 mod report;
 pub(crate) mod rules;
 mod tables;
 
 use std::collections::HashMap;
+use std::path::Path;
 
 pub use change::{Change, Subject};
+pub(crate) use encoding::Encoding;
 pub use report::ReportFormat;
 pub use rules::{Apply, Deploy, RULES, Rule};
+#[cfg(feature = "builder")]
+pub(crate) use tables::path_suffixes;
 
 use crate::schema::fold_case;
 
@@ -34,7 +39,7 @@ pub struct Review<'a> {
     changes: Vec<Change<'a>>,
 }
 
-/// A decision to accept one change that needs DDL or a rewrite.
+/// A decision to accept one change that would fail the review.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Approval {
@@ -59,26 +64,41 @@ impl<'a> Review<'a> {
         &self.changes
     }
 
-    /// Whether every change can be patched in, or is approved.
+    /// Whether no change blocks.
     pub fn passes(&self) -> bool {
         !self.changes.iter().any(Change::blocks)
     }
 
     /// Marks the changes that are approved, and gives the index of each approval that matches none.
     pub fn approve<'p>(&mut self, approvals: impl IntoIterator<Item = &'p Approval>) -> Vec<usize> {
+        self.approve_in(|_| true, approvals)
+    }
+
+    /// The same, for the tables of those roots that are `in_scope`.
+    pub(crate) fn approve_in<'p>(
+        &mut self,
+        in_scope: impl Fn(&Path) -> bool,
+        approvals: impl IntoIterator<Item = &'p Approval>,
+    ) -> Vec<usize> {
         let key = |rule: &str, table: &str, column: Option<&str>| {
             (rule.to_owned(), table.to_owned(), column.map(|path| fold_case(path).into_owned()))
         };
-        let keys = self
-            .changes
-            .iter()
-            .map(|change| key(change.rule.id, change.table, change.column.as_deref()));
-        let positions: HashMap<_, _> = keys.zip(0_usize..).collect();
+        let mut positions = HashMap::<_, Vec<_>>::new();
+        for (position, change) in self.changes.iter().enumerate() {
+            if change.tables.latest().is_some_and(|subject| in_scope(subject.root)) {
+                let key = key(change.rule.id, change.table, change.column.as_deref());
+                positions.entry(key).or_default().push(position);
+            }
+        }
         let mut unmatched = Vec::new();
         for (index, approval) in approvals.into_iter().enumerate() {
-            match positions.get(&key(&approval.rule, &approval.table, approval.column.as_deref())) {
-                Some(&position) => self.changes[position].approved = Some(approval.reason.clone()),
-                None => unmatched.push(index),
+            let key = key(&approval.rule, &approval.table, approval.column.as_deref());
+            let Some(matching) = positions.get(&key) else {
+                unmatched.push(index);
+                continue;
+            };
+            for &position in matching {
+                self.changes[position].approved = Some(approval.reason.clone());
             }
         }
         unmatched

@@ -167,6 +167,7 @@ impl Buffer {
     }
 
     /// A field of the first `length` bytes of a block, which is copied without a branch on its length.
+    #[cfg(feature = "ndjson")]
     #[inline(always)]
     pub(crate) fn block_field(&mut self, number: u32, block: &[u8; 32], length: usize) {
         self.short_field(
@@ -179,6 +180,7 @@ impl Buffer {
         );
     }
 
+    #[cfg(feature = "ndjson")]
     #[inline(always)]
     pub(crate) fn extend_from_block<const N: usize>(&mut self, block: &[u8; N], length: usize) {
         self.spare(N).copy_from_slice(block);

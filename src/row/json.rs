@@ -64,6 +64,7 @@ impl<T: Value> Serialize for AsJson<'_, T> {
     }
 }
 
+#[cfg(feature = "client")]
 pub(crate) fn write(value: &impl Value, out: &mut Vec<u8>) -> serde_json::Result<()> {
     serde_json::to_writer(out, &AsJson(value))
 }
@@ -75,6 +76,7 @@ pub(crate) fn key(column: &str) -> String {
 }
 
 /// Appends a comma, unless an object or an array has just been opened.
+#[cfg(feature = "client")]
 #[inline]
 pub(crate) fn separate(out: &mut Vec<u8>) {
     if !matches!(out.last(), Some(b'{' | b'[')) {

@@ -1,11 +1,14 @@
 //! One column of a checked table.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
 use super::Type;
+use super::places::{ColumnPart, Places};
+
+/// The one of a column's other keys that holds its data policies.
+pub(super) const DATA_POLICY_LIST: &str = "dataPolicyList";
 
 /// Keys that bqschema has no use for, kept so that they can be sent on unchanged.
 pub(crate) type OtherKeys = BTreeMap<String, serde_json::Value>;
@@ -13,40 +16,31 @@ pub(crate) type OtherKeys = BTreeMap<String, serde_json::Value>;
 /// A column, or a field of a `RECORD`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
-    /// Spelled as in the file. BigQuery compares names without regard to letter case.
+    /// Its name, spelled as in the file. BigQuery compares names without regard to letter case.
     pub name: String,
     /// The type and its parameters.
     pub kind: Type,
     /// Whether it may be NULL, or is an array.
     pub mode: Mode,
-    /// Never empty.
+    /// What it holds, in words.
     pub description: Option<String>,
-    /// `defaultValueExpression`, as SQL.
+    /// The SQL expression for rows that give it no value.
     pub default: Option<String>,
-    /// `roundingMode`, where the file states one.
+    /// How a decimal is rounded to its scale, where the file states that.
     pub rounding: Option<Rounding>,
-    /// `collation`, where the file states one. It is empty for the case-sensitive default.
+    /// How its strings compare, where the file states that. It is empty for the case-sensitive default.
     pub collation: Option<String>,
-    /// The names in `policyTags`, where the file has that key.
+    /// The names of the policy tags that restrict access to it, where the file states them.
     pub policy_tags: Option<Vec<String>>,
-    /// `generatedColumn`.
+    /// How BigQuery computes it, if it does.
     pub generated: Option<Generated>,
     pub(crate) other_keys: OtherKeys,
-    pub(crate) span: Span,
-}
-
-/// Where a column's name stands in its file. It takes no part in comparisons.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Span(pub Range<usize>);
-
-impl PartialEq for Span {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
+    pub(super) places: Places<ColumnPart>,
 }
 
 impl Column {
-    pub(crate) fn new(name: impl Into<String>, kind: Type) -> Self {
+    /// A `NULLABLE` column with no other settings.
+    pub fn new(name: impl Into<String>, kind: Type) -> Self {
         Self {
             name: name.into(),
             kind,
@@ -58,8 +52,19 @@ impl Column {
             policy_tags: None,
             generated: None,
             other_keys: OtherKeys::new(),
-            span: Span::default(),
+            places: Places::default(),
         }
+    }
+
+    /// The same column with another mode.
+    #[must_use]
+    pub fn with_mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    pub(super) fn data_policy_count(&self) -> usize {
+        let list = self.other_keys.get(DATA_POLICY_LIST);
+        list.and_then(|list| list["dataPolicies"].as_array()).map_or(0, Vec::len)
     }
 
     /// Whether every row must give it a value: it is `REQUIRED` and has no default.
@@ -76,6 +81,7 @@ impl Column {
 
 /// Whether a column may be NULL, or is an array.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mode {
     /// May be NULL. This is the default.
     Nullable,
@@ -86,7 +92,7 @@ pub enum Mode {
 }
 
 impl Mode {
-    /// As BigQuery spells it.
+    /// Its name, as BigQuery spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::Nullable => "NULLABLE",
@@ -98,6 +104,7 @@ impl Mode {
 
 /// How BigQuery rounds digits beyond a column's scale.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Rounding {
     /// 2.5 becomes 3.
     #[default]
@@ -107,7 +114,7 @@ pub enum Rounding {
 }
 
 impl Rounding {
-    /// As BigQuery spells it.
+    /// Its name, as BigQuery spells it.
     pub fn name(self) -> &'static str {
         match self {
             Self::HalfAwayFromZero => "ROUND_HALF_AWAY_FROM_ZERO",

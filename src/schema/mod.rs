@@ -1,7 +1,7 @@
-//! Reads schema files into a checked [`Table`], and says what is wrong with those it cannot.
+//! A checked [`Table`], built by code or read from a file, and the types that it is made of.
 //!
 //! A file may be a bare array of columns, `{"fields": [...]}` or a whole table resource. Aliases,
-//! letter case and absent modes are settled on the way in, so nothing downstream sees them.
+//! letter case and absent modes are resolved on the way in, so nothing downstream sees them.
 //!
 //! ```
 //! use bqschema::schema::{Mode, Table, Type};
@@ -13,24 +13,26 @@
 //! ```
 
 mod column;
-mod document;
+mod findings;
+pub(crate) mod json;
 mod names;
 #[cfg(feature = "client")]
 mod overlay;
+mod pairing;
+mod places;
 mod properties;
-mod read;
-mod read_column;
-mod read_type;
 mod table;
 mod types;
-mod write;
+mod validate;
 
 pub use column::{Column, Generated, Mode, Rounding};
 pub(crate) use names::{fold_case, is_classic_name};
+pub(crate) use pairing::Pairing;
+#[cfg(feature = "client")]
 pub(crate) use properties::TableReference;
 pub use properties::{
     Clustering, Constraints, PartitionRange, PrimaryKey, Properties, RangePartitioning,
-    TimePartitioning,
+    TimePartitioning, TimeUnit,
 };
 pub use table::Table;
 pub use types::{Precision, RangeElement, Type};

@@ -1,73 +1,71 @@
 //! What a schema file asks of a table that already exists.
 
-use std::collections::HashMap;
-
-use super::{Column, Properties, Table, Type, fold_case};
+use super::column::OtherKeys;
+use super::{Column, Pairing, Properties, Table, Type};
 
 impl Table {
     /// This table, with the order and spelling of `live` and with whatever only `live` mentions.
     ///
     /// Columns that this table lacks stay missing, and its new ones come last.
     pub(crate) fn overlaid_on(&self, live: &Self) -> Self {
-        let (own, theirs) = (self.properties.clone(), live.properties.clone());
-        let is_partitioned = own.time_partitioning.is_some() || own.range_partitioning.is_some();
-        let mut time_partitioning =
-            if is_partitioned { own.time_partitioning } else { theirs.time_partitioning.clone() };
-        if let (Some(own), Some(theirs)) = (&mut time_partitioning, theirs.time_partitioning) {
-            own.other_keys =
-                theirs.other_keys.into_iter().chain(std::mem::take(&mut own.other_keys)).collect();
-        }
-        let properties = Properties {
-            description: own.description.or(theirs.description),
-            time_partitioning,
-            range_partitioning: if is_partitioned {
-                own.range_partitioning
-            } else {
-                theirs.range_partitioning
-            },
-            clustering: own.clustering.or(theirs.clustering),
-            table_constraints: own.table_constraints.or(theirs.table_constraints),
-            other_keys: theirs.other_keys.into_iter().chain(own.other_keys).collect(),
-            ..own
-        };
         Self {
-            columns: overlay(&self.columns, &live.columns),
-            properties,
+            columns: overlay_columns(&self.columns, &live.columns),
+            properties: overlay_properties(self.properties.clone(), live.properties.clone()),
             warnings: Default::default(),
             source: self.source.clone(),
         }
     }
 }
 
-fn overlay(own: &[Column], live: &[Column]) -> Vec<Column> {
-    let positions: HashMap<_, _> =
-        live.iter().enumerate().map(|(index, column)| (fold_case(&column.name), index)).collect();
-    let mut paired: Vec<_> = own
-        .iter()
-        .map(|column| (positions.get(&fold_case(&column.name)).copied(), column))
-        .collect();
-    paired.sort_by_key(|(position, _)| position.unwrap_or(usize::MAX));
-    let merged = paired.into_iter().map(|(position, own)| match position {
-        Some(index) => overlay_column(own.clone(), &live[index]),
-        None => own.clone(),
-    });
-    merged.collect()
+fn overlay_properties(mut wanted: Properties, live: Properties) -> Properties {
+    let is_partitioned = wanted.time_partitioning.is_some() || wanted.range_partitioning.is_some();
+    if !is_partitioned {
+        wanted.time_partitioning = live.time_partitioning;
+        wanted.range_partitioning = live.range_partitioning;
+    } else if let Some(by_time) = &mut wanted.time_partitioning
+        && let Some(live_by_time) = live.time_partitioning
+    {
+        add_missing_keys(&mut by_time.other_keys, &live_by_time.other_keys);
+    }
+    add_missing_keys(&mut wanted.other_keys, &live.other_keys);
+    Properties {
+        description: wanted.description.or(live.description),
+        clustering: wanted.clustering.or(live.clustering),
+        table_constraints: wanted.table_constraints.or(live.table_constraints),
+        ..wanted
+    }
 }
 
-fn overlay_column(own: Column, live: &Column) -> Column {
+fn overlay_columns(wanted: &[Column], live: &[Column]) -> Vec<Column> {
+    let mut pairs: Vec<_> = Pairing::new(wanted, live).pairs().collect();
+    pairs.sort_by_key(|pair| pair.partner_position.unwrap_or(usize::MAX));
+    let overlaid = pairs.into_iter().map(|pair| match pair.partner {
+        Some(live) => overlay_column(pair.column.clone(), live),
+        None => pair.column.clone(),
+    });
+    overlaid.collect()
+}
+
+fn overlay_column(mut wanted: Column, live: &Column) -> Column {
+    add_missing_keys(&mut wanted.other_keys, &live.other_keys);
     Column {
         name: live.name.clone(),
-        kind: match own.kind {
-            Type::Record(fields) => Type::Record(overlay(&fields, live.kind.columns())),
-            other => other,
+        kind: match wanted.kind {
+            Type::Record(fields) => Type::Record(overlay_columns(&fields, live.kind.columns())),
+            scalar => scalar,
         },
-        description: own.description.or_else(|| live.description.clone()),
-        default: own.default.or_else(|| live.default.clone()),
-        rounding: own.rounding.or(live.rounding),
-        collation: own.collation.or_else(|| live.collation.clone()),
-        policy_tags: own.policy_tags.or_else(|| live.policy_tags.clone()),
-        generated: own.generated.or_else(|| live.generated.clone()),
-        other_keys: live.other_keys.clone().into_iter().chain(own.other_keys).collect(),
-        ..own
+        description: wanted.description.or_else(|| live.description.clone()),
+        default: wanted.default.or_else(|| live.default.clone()),
+        rounding: wanted.rounding.or(live.rounding),
+        collation: wanted.collation.or_else(|| live.collation.clone()),
+        policy_tags: wanted.policy_tags.or_else(|| live.policy_tags.clone()),
+        generated: wanted.generated.or_else(|| live.generated.clone()),
+        ..wanted
+    }
+}
+
+fn add_missing_keys(wanted: &mut OtherKeys, live: &OtherKeys) {
+    for (key, value) in live {
+        wanted.entry(key.clone()).or_insert_with(|| value.clone());
     }
 }

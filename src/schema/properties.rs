@@ -1,7 +1,6 @@
 //! What a table resource says besides its columns.
 
-use serde::de::Error;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use super::column::OtherKeys;
 
@@ -12,22 +11,22 @@ pub struct Properties {
     /// Whether the file is a table resource, so that a setting which it lacks is really unset.
     #[serde(skip)]
     pub is_resource: bool,
-    /// The `tableId` of `tableReference`.
+    /// The id of the live table, where the file states it.
     #[serde(skip)]
     pub id: Option<String>,
-    /// Never empty.
+    /// What the table holds, in words.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    /// `timePartitioning`.
+    /// Its partitioning by time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time_partitioning: Option<TimePartitioning>,
-    /// `rangePartitioning`.
+    /// Its partitioning by an integer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub range_partitioning: Option<RangePartitioning>,
-    /// `clustering`.
+    /// The order of its rows in storage.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub clustering: Option<Clustering>,
-    /// `tableConstraints`.
+    /// Its primary and foreign keys.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub table_constraints: Option<Constraints>,
     #[serde(flatten)]
@@ -52,7 +51,7 @@ impl Properties {
     pub fn partitioning_in_words(&self) -> String {
         match (&self.time_partitioning, &self.range_partitioning) {
             (Some(by), _) => {
-                format!("{} of {}", by.unit, by.field.as_deref().unwrap_or("ingestion time"))
+                format!("{} of {}", by.unit.name(), by.field.as_deref().unwrap_or("ingestion time"))
             }
             (_, Some(RangePartitioning { field, range })) => {
                 format!("{field} from {} below {} by {}", range.start, range.end, range.interval)
@@ -87,16 +86,55 @@ impl Properties {
 }
 
 /// Partitioning by a time column, or by ingestion time.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct TimePartitioning {
-    /// `HOUR`, `DAY`, `MONTH` or `YEAR`.
-    #[serde(rename = "type", default = "daily", deserialize_with = "time_unit")]
-    pub unit: String,
+    /// The span of one partition.
+    #[serde(rename = "type", default)]
+    pub unit: TimeUnit,
     /// The column; none for ingestion time.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub field: Option<String>,
     #[serde(flatten)]
     pub(crate) other_keys: OtherKeys,
+}
+
+/// The span of one partition of a [`TimePartitioning`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(try_from = "String", rename_all = "UPPERCASE")]
+#[non_exhaustive]
+pub enum TimeUnit {
+    /// An hour.
+    Hour,
+    /// A day.
+    #[default]
+    Day,
+    /// A month.
+    Month,
+    /// A year.
+    Year,
+}
+
+impl TimeUnit {
+    /// Its name, as BigQuery spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hour => "HOUR",
+            Self::Day => "DAY",
+            Self::Month => "MONTH",
+            Self::Year => "YEAR",
+        }
+    }
+}
+
+/// Takes a unit's name in any letter case.
+impl TryFrom<String> for TimeUnit {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let mut units = [Self::Hour, Self::Day, Self::Month, Self::Year].into_iter();
+        let unit = units.find(|unit| unit.name().eq_ignore_ascii_case(&name));
+        unit.ok_or_else(|| format!("`{name}` is not HOUR, DAY, MONTH or YEAR"))
+    }
 }
 
 /// Partitioning by an integer column.
@@ -111,13 +149,13 @@ pub struct RangePartitioning {
 /// The partitions of a [`RangePartitioning`].
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct PartitionRange {
-    /// Inclusive.
+    /// The lowest value of the first partition.
     #[serde(with = "int64")]
     pub start: i64,
-    /// Exclusive.
+    /// The value that follows the last partition.
     #[serde(with = "int64")]
     pub end: i64,
-    /// The width of each.
+    /// The width of each partition.
     #[serde(with = "int64")]
     pub interval: i64,
 }
@@ -130,10 +168,10 @@ pub struct Clustering {
 }
 
 /// Primary and foreign keys.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Constraints {
-    /// Change data capture needs one.
+    /// The primary key, which change data capture needs.
     #[serde(alias = "primary_key", skip_serializing_if = "Option::is_none")]
     pub primary_key: Option<PrimaryKey>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -145,7 +183,7 @@ pub struct Constraints {
 /// The columns that identify a row.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct PrimaryKey {
-    /// At most 16.
+    /// Their names; there are at most 16.
     pub columns: Vec<String>,
 }
 
@@ -169,25 +207,19 @@ pub(crate) struct TableReference {
     pub table_id: String,
 }
 
+#[cfg(feature = "client")]
+impl TableReference {
+    /// A table in whichever dataset the reference is used.
+    pub fn new(table_id: &str) -> Self {
+        Self { project_id: None, dataset_id: None, table_id: table_id.to_owned() }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct ColumnReference {
     pub referencing_column: String,
     pub referenced_column: String,
-}
-
-fn daily() -> String {
-    "DAY".to_owned()
-}
-
-fn time_unit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    const UNITS: &[&str] = &["HOUR", "DAY", "MONTH", "YEAR"];
-    let unit = String::deserialize(deserializer)?.to_ascii_uppercase();
-    if UNITS.contains(&unit.as_str()) {
-        Ok(unit)
-    } else {
-        Err(Error::unknown_variant(&unit, UNITS))
-    }
 }
 
 /// The REST API writes 64-bit integers as strings, and reads numbers too.

@@ -1,11 +1,34 @@
 //! BigQuery's column types.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use super::Column;
 
+/// Every spelling of each type, the usual one first.
+static SPELLINGS: [(&[&str], Type); 17] = [
+    (&["STRING"], Type::String(None)),
+    (&["INT64", "INTEGER", "INT", "SMALLINT", "BIGINT", "TINYINT", "BYTEINT"], Type::Int64),
+    (&["FLOAT64", "FLOAT", "DOUBLE"], Type::Float64),
+    (&["RECORD", "STRUCT"], Type::Record(Vec::new())),
+    (&["BYTES"], Type::Bytes(None)),
+    (&["BOOL", "BOOLEAN"], Type::Bool),
+    (&["TIMESTAMP"], Type::Timestamp),
+    (&["DATE"], Type::Date),
+    (&["TIME"], Type::Time),
+    (&["DATETIME"], Type::DateTime),
+    (&["GEOGRAPHY"], Type::Geography),
+    (&["NUMERIC", "DECIMAL"], Type::Numeric(None)),
+    (&["BIGNUMERIC", "BIGDECIMAL"], Type::BigNumeric(None)),
+    (&["INTERVAL"], Type::Interval),
+    (&["JSON"], Type::Json),
+    (&["RANGE"], Type::Range(RangeElement::Date)),
+    (&["FOREIGN"], Type::Foreign(String::new())),
+];
+
 /// The type of a column, with its parameters. It displays in SQL's spelling, such as `STRING(10)`.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Type {
     /// `STRING`, with its most characters.
     String(Option<u64>),
@@ -56,6 +79,7 @@ pub struct Precision {
 
 /// The type of a `RANGE`'s bounds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum RangeElement {
     /// `RANGE<DATE>`.
     Date,
@@ -63,6 +87,17 @@ pub enum RangeElement {
     DateTime,
     /// `RANGE<TIMESTAMP>`.
     Timestamp,
+}
+
+impl RangeElement {
+    pub(crate) fn of(kind: &Type) -> Option<Self> {
+        match kind {
+            Type::Date => Some(Self::Date),
+            Type::DateTime => Some(Self::DateTime),
+            Type::Timestamp => Some(Self::Timestamp),
+            _ => None,
+        }
+    }
 }
 
 impl From<RangeElement> for Type {
@@ -76,6 +111,43 @@ impl From<RangeElement> for Type {
 }
 
 impl Type {
+    /// The type of this name or alias, in any letter case. Its parameters are left to be filled in.
+    pub(crate) fn named(word: &str) -> Option<&'static Self> {
+        let word = word.trim();
+        let spells = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
+        SPELLINGS.iter().find(|(names, _)| spells(names)).map(|(_, kind)| kind)
+    }
+
+    pub(super) fn usual_names() -> impl Iterator<Item = &'static str> {
+        SPELLINGS.iter().map(|(names, _)| names[0])
+    }
+
+    /// The most digits after the point that a decimal can declare.
+    pub(super) fn max_scale(&self) -> u8 {
+        if matches!(self, Self::BigNumeric(_)) { 38 } else { 9 }
+    }
+
+    /// The digits in all that a decimal with this scale can declare.
+    pub(super) fn precisions_for(&self, scale: u8) -> RangeInclusive<u8> {
+        let max_whole_digits = if matches!(self, Self::BigNumeric(_)) { 38 } else { 29 };
+        scale.max(1)..=scale.saturating_add(max_whole_digits)
+    }
+
+    /// Forgets a length or precision that no value could be checked against.
+    #[cfg(feature = "client")]
+    pub(super) fn drop_impossible_limit(&mut self) {
+        let is_possible = self.precision().is_none_or(|Precision { digits, scale }| {
+            scale <= self.max_scale() && self.precisions_for(scale).contains(&digits)
+        });
+        match self {
+            Self::Numeric(precision) | Self::BigNumeric(precision) if !is_possible => {
+                *precision = None;
+            }
+            Self::String(length @ Some(0)) | Self::Bytes(length @ Some(0)) => *length = None,
+            _ => {}
+        }
+    }
+
     /// The name without a length or precision, which only limit values of one and the same type.
     pub fn name(&self) -> &'static str {
         match self {

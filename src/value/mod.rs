@@ -70,7 +70,8 @@ pub use timestamp::{EpochUnit, PicoTimestamp, Timestamp};
 
 /// How `TIME`, `DATETIME`, `NUMERIC` and `BIGNUMERIC` values travel. BigQuery takes both ways.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "codegen", derive(serde::Deserialize), serde(rename_all = "lowercase"))]
+#[cfg_attr(feature = "builder", derive(serde::Deserialize), serde(rename_all = "lowercase"))]
+#[non_exhaustive]
 pub enum Wire {
     /// As strings, which no other language or emulator misreads.
     #[default]

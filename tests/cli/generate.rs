@@ -43,7 +43,7 @@ fn generated_code_reads_well() {
 /// Everything about a message that bears on how its rows are read.
 fn outline(message: &MessageDescriptor) -> Vec<String> {
     let fields = message.fields().flat_map(|field| {
-        let own = (
+        let declaration = (
             field.name(),
             field.number(),
             field.cardinality(),
@@ -51,7 +51,7 @@ fn outline(message: &MessageDescriptor) -> Vec<String> {
             field.options().encode_to_vec(),
         );
         let nested = field.kind().as_message().map(outline).unwrap_or_default();
-        [vec![format!("{own:?} {:?}", field.kind())], nested].concat()
+        [vec![format!("{declaration:?} {:?}", field.kind())], nested].concat()
     });
     fields.collect()
 }

@@ -7,11 +7,14 @@ mod credentials;
 #[cfg(unix)]
 mod docs;
 mod encode;
+mod encodings;
 mod exactly_once;
 mod field_numbers;
 #[cfg(unix)]
 mod files;
 mod generate;
+mod identity;
+mod languages;
 mod read;
 mod review;
 mod sandbox;

@@ -1,7 +1,6 @@
 //! `show` and `diff`.
 
 use std::collections::BTreeSet;
-use std::process::Command;
 
 use bqschema::review::RULES;
 use serde_json::{Value, json};
@@ -18,7 +17,7 @@ fn changes(sandbox: &Sandbox, sides: &str) -> (Vec<Value>, i32) {
     (report["changes"].as_array().unwrap().clone(), output.status.code().unwrap())
 }
 
-fn rules(sandbox: &Sandbox, sides: &str) -> Vec<String> {
+pub fn rules(sandbox: &Sandbox, sides: &str) -> Vec<String> {
     changes(sandbox, sides)
         .0
         .iter()
@@ -68,6 +67,8 @@ fn each_rule_has_a_case_and_a_near_miss() {
     let of_folders = ["table-added", "table-moved", "table-removed"];
     assert_eq!(rules(&sandbox, "a b"), of_folders);
     covered.extend(of_folders);
+    // These need records, and have their cases in `encodings.rs`.
+    covered.extend(["cdc-turned-off", "field-renumbered", "number-reused", "wire-changed"]);
     assert_eq!(covered, RULES.iter().map(|rule| rule.id).collect());
 }
 
@@ -162,19 +163,12 @@ fn an_approval_covers_one_rule_on_one_column() {
 #[test]
 fn a_baseline_comes_from_git_and_an_unreadable_one_never_passes() {
     let sandbox = Sandbox::new();
-    let git = |line: &str| {
-        let mut command = Command::new("git");
-        command
-            .args("-c user.name=t -c user.email=t@example.com -c commit.gpgsign=false".split(' '))
-            .args(line.split(' '));
-        assert!(command.current_dir(sandbox.path("")).output().unwrap().status.success(), "{line}");
-    };
     sandbox
         .table("db/s/t é.json", "id:INT64 a:DATE")
         .table("db/s/u.json", "id:INT64")
         .write("broken/t.json", "[");
     sandbox.run("diff db/s --against HEAD", 2);
-    ["init", "add .", "commit -m first"].into_iter().for_each(git);
+    sandbox.commit("");
     assert_eq!(sandbox.run("diff db/s --against HEAD", 0).out, "");
 
     sandbox

@@ -1,5 +1,6 @@
 //! A folder of its own for each test, and the binary to run in it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -87,6 +88,38 @@ impl Sandbox {
 
     pub fn remove(&self, path: &str) {
         fs::remove_file(self.path(path)).unwrap();
+    }
+
+    pub fn rename(&self, from: &str, to: &str) -> &Self {
+        fs::create_dir_all(self.path(to).parent().unwrap()).unwrap();
+        fs::rename(self.path(from), self.path(to)).unwrap();
+        self
+    }
+
+    /// Commits everything in `folder`, which becomes a repository if it is none yet.
+    pub fn commit(&self, folder: &str) -> &Self {
+        for line in ["init", "add .", "commit --allow-empty -m change"] {
+            let mut git = Command::new("git");
+            git.args(
+                "-c user.name=t -c user.email=t@example.com -c commit.gpgsign=false".split(' '),
+            );
+            let output = git.args(line.split(' ')).current_dir(self.path(folder)).output().unwrap();
+            assert!(output.status.success(), "{output:?}");
+        }
+        self
+    }
+
+    /// The number of each field in a `.proto` file, by its name.
+    pub fn numbers(&self, path: &str) -> BTreeMap<String, u32> {
+        let field = |line: &str| match line
+            .split([' ', ';'])
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()[..]
+        {
+            [_label, _type, name, "=", number, ..] => Some((name.to_owned(), number.parse().ok()?)),
+            _ => None,
+        };
+        self.read(path).lines().filter_map(field).collect()
     }
 
     pub fn has(&self, path: &str) -> bool {

@@ -32,8 +32,8 @@ fn however_a_schema_is_saved_it_means_the_same() {
         (Mode::Required, &Type::Range(RangeElement::Date))
     );
     let storage_api = json!({"fields": [
-        {"name": "größe", "type": 12, "mode": 2, "max_length": "0", "precision": 5, "scale": 2, "fields": []},
-        {"name": "s", "type": "RANGE", "mode": "MODE_UNSPECIFIED", "range_element_type": {"type": 8}},
+        {"name": "größe", "type": "NUMERIC", "mode": "REQUIRED", "max_length": "0", "precision": 5, "scale": 2, "fields": []},
+        {"name": "s", "type": "RANGE", "mode": "MODE_UNSPECIFIED", "range_element_type": {"type": "DATE"}},
     ]});
     let lenient = json!([
         {"NAME": "größe", "Type": "decimal(5, 2)", "Mode": "required", "description": null},
@@ -143,4 +143,31 @@ fn settings_apply_per_table_and_slips_in_them_are_errors() {
             &[words],
         );
     }
+}
+
+#[test]
+fn a_table_built_by_code_is_held_to_the_rules_of_a_file() {
+    use bqschema::schema::Column;
+    let problems_of = |columns: Vec<Column>| -> Vec<String> {
+        let problems = Table::new("t", columns, Default::default()).unwrap_err();
+        problems
+            .iter()
+            .map(|problem| format!("{}: {}", problem.column().unwrap(), problem.message()))
+            .collect()
+    };
+    let too_precise = Type::Numeric(Some(Precision { digits: 2, scale: 5 }));
+    let record = Column::new("r", Type::Record(vec![Column::new("a.b", too_precise)]));
+    assert_eq!(
+        problems_of(vec![record, Column::new("R", Type::Record(Vec::new()))]),
+        [
+            "r.a.b: the name `a.b` may not hold `.`",
+            "r.a.b: a precision of 2 does not suit a scale of 5",
+            "R: duplicate column `R`",
+            "R: the RECORD `R` has no fields"
+        ]
+    );
+    let nest = |inner, _| Column::new("r", Type::Record(vec![inner]));
+    let deep = (0..16).fold(Column::new("x", Type::Bool), nest);
+    assert_has(&problems_of(vec![deep])[0], &["more than 15 levels"]);
+    assert!(Table::parse("t", r#"[{"name": "a", "type": 2}]"#).is_err());
 }

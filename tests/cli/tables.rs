@@ -146,3 +146,20 @@ fn pulled_files_match_their_dataset_and_reproduce_it() {
     assert_eq!(service.run(&sandbox, "diff pulled/students.json --dataset p.d", 0).out, "");
     service.run(&sandbox, "diff pulled --dataset p.missing", 2);
 }
+
+#[test]
+fn a_live_table_is_not_held_to_the_rules_for_files() {
+    let (service, sandbox) = (Service::start(), Sandbox::new());
+    sandbox.table("s/t.json", "id:INT64");
+    service.run(&sandbox, "apply s --dataset p.d", 0);
+    service.state().tables.get_mut("d.t").unwrap().resource["schema"]["fields"] = json!([
+        {"name": "id", "type": "INTEGER"},
+        {"name": "_FILE_NAME", "type": "STRING", "collation": "de:ci"},
+        {"name": "price ($)", "type": "NUMERIC", "precision": "2", "scale": "5"},
+    ]);
+    assert_has(
+        &service.run(&sandbox, "diff s --dataset p.d", 1).out,
+        &["t._FILE_NAME", "t.price ($)"],
+    );
+    service.run(&sandbox, "read p.d.t", 0);
+}

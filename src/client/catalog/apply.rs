@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use reqwest::Method;
 use reqwest::header::IF_MATCH;
-use serde::Serialize;
 use serde::de::IgnoredAny;
 
 use super::LiveTable;
 use crate::client::{Client, DatasetId, Error, ErrorKind, TableId};
 use crate::review::{Apply, Review, Subject};
-use crate::schema::{Column, Properties, Table, TableReference, fold_case};
+use crate::schema::json::{Resource, Schema};
+use crate::schema::{Column, Pairing, Properties, Table, TableReference};
 
 /// Keys of a table resource that the service sets, besides those that start with `num`.
 const OUTPUT_ONLY: [&str; 12] = [
@@ -27,22 +27,6 @@ const OUTPUT_ONLY: [&str; 12] = [
     "streamingBuffer",
     "type",
 ];
-
-/// A table resource, or the part of one that is sent.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Resource<'a> {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub table_reference: Option<TableReference>,
-    #[serde(flatten)]
-    pub properties: Properties,
-    pub schema: Schema<'a>,
-}
-
-#[derive(Serialize)]
-pub(super) struct Schema<'a> {
-    pub fields: &'a [Column],
-}
 
 /// What `apply` would do to a dataset.
 #[derive(Debug)]
@@ -63,6 +47,7 @@ struct Wanted {
 
 /// One step of an [`ApplyPlan`].
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub enum Action<'a> {
     /// The dataset is created.
     CreateDataset(&'a DatasetId),
@@ -102,7 +87,7 @@ impl Client {
             .into_iter();
         let tables = subjects.iter().zip(ids).map(|(subject, id)| {
             let live = lives.next().flatten();
-            if let Some(kind) = live.as_ref().and_then(|own| own.other_kind.as_ref()) {
+            if let Some(kind) = live.as_ref().and_then(|live| live.other_kind.as_ref()) {
                 return Err(Error::invalid(format!("{id} exists as a {kind}, not as a table")));
             }
             let table = live.as_ref().map_or_else(
@@ -122,18 +107,18 @@ impl Client {
 
 impl Wanted {
     fn subject<'a>(&'a self, table: &'a Table) -> Subject<'a> {
-        Subject { name: &self.name, id: &self.id.table, table }
+        Subject { id: &self.id.table, ..Subject::new(&self.name, table) }
     }
 
     /// BigQuery adds no column that has a default, so such columns go first without it.
     fn first_step(&self, live: &LiveTable) -> Option<Vec<Column>> {
-        let existing: HashSet<_> =
-            live.table.columns().iter().map(|column| fold_case(&column.name)).collect();
-        let mut first = self.table.columns().to_vec();
-        first
-            .iter_mut()
-            .filter(|column| !existing.contains(&fold_case(&column.name)))
-            .for_each(|column| column.default = None);
+        let pairing = Pairing::new(self.table.columns(), live.table.columns());
+        let columns = pairing.pairs().map(|pair| {
+            let mut column = pair.column.clone();
+            column.default = column.default.filter(|_| pair.partner.is_some());
+            column
+        });
+        let first: Vec<_> = columns.collect();
         (first != self.table.columns()).then_some(first)
     }
 
@@ -149,8 +134,8 @@ impl Wanted {
 impl ApplyPlan {
     /// The changes to the tables that exist. What the files do not mention is no change.
     pub fn review(&self) -> Review<'_> {
-        let pairs = self.tables.iter().filter_map(|own| {
-            Some((own.subject(&own.live.as_ref()?.table), own.subject(&own.table)))
+        let pairs = self.tables.iter().filter_map(|wanted| {
+            Some((wanted.subject(&wanted.live.as_ref()?.table), wanted.subject(&wanted.table)))
         });
         let (live, wanted): (Vec<_>, Vec<_>) = pairs.unzip();
         Review::new(&live, &wanted)
@@ -159,17 +144,18 @@ impl ApplyPlan {
     /// The steps, in order. A table comes after those that its foreign keys refer to.
     pub fn actions(&self) -> Vec<Action<'_>> {
         let (mut missing, existing): (Vec<_>, Vec<_>) =
-            self.tables.iter().partition(|own| own.live.is_none());
+            self.tables.iter().partition(|wanted| wanted.live.is_none());
         let mut actions =
             Vec::from_iter((!self.has_dataset).then_some(Action::CreateDataset(&self.dataset)));
         let changed = existing
             .into_iter()
-            .filter(|own| own.live.iter().any(|live| own.differs_from(&live.table)));
-        actions.extend(changed.map(|own| Action::Patch(&own.id)));
+            .filter(|wanted| wanted.live.iter().any(|live| wanted.differs_from(&live.table)));
+        actions.extend(changed.map(|wanted| Action::Patch(&wanted.id)));
         while !missing.is_empty() {
-            let waiting: HashSet<_> = missing.iter().map(|own| own.id.id()).collect();
-            let is_ready = |own: &&Wanted| {
-                own.table
+            let waiting: HashSet<_> = missing.iter().map(|wanted| wanted.id.id()).collect();
+            let is_ready = |wanted: &&Wanted| {
+                wanted
+                    .table
                     .properties()
                     .foreign_keys()
                     .iter()
@@ -177,7 +163,7 @@ impl ApplyPlan {
             };
             let (ready, blocked): (Vec<_>, Vec<_>) = missing.iter().copied().partition(is_ready);
             let (now, later) = if ready.is_empty() { (blocked, ready) } else { (ready, blocked) };
-            actions.extend(now.into_iter().map(|own| Action::Create(&own.id)));
+            actions.extend(now.into_iter().map(|wanted| Action::Create(&wanted.id)));
             missing = later;
         }
         actions
@@ -195,14 +181,14 @@ impl ApplyPlan {
         if !self.review().passes() {
             return Err(Error::invalid("a change needs DDL or a rewrite, so nothing was applied"));
         }
-        let by_id: HashMap<_, _> = self.tables.iter().map(|own| (&own.id, own)).collect();
+        let by_id: HashMap<_, _> = self.tables.iter().map(|wanted| (&wanted.id, wanted)).collect();
         for action in self.actions() {
             match action {
                 Action::CreateDataset(dataset) => {
                     self.client.create_dataset(dataset, location).await?
                 }
                 Action::Create(id) | Action::Patch(id) => {
-                    self.bring(by_id[id]).await.map_err(|error| error.context(id))?
+                    self.create_or_patch(by_id[id]).await.map_err(|error| error.context(id))?
                 }
             }
             done(action);
@@ -210,7 +196,7 @@ impl ApplyPlan {
         Ok(())
     }
 
-    async fn bring(&self, wanted: &Wanted) -> Result<(), Error> {
+    async fn create_or_patch(&self, wanted: &Wanted) -> Result<(), Error> {
         let result = match &wanted.live {
             Some(live) => self.patch(wanted, live).await,
             None => self.create(wanted).await,
@@ -241,18 +227,14 @@ impl ApplyPlan {
         properties
             .other_keys
             .retain(|key, _| !key.starts_with("num") && !OUTPUT_ONLY.contains(&key.as_str()));
-        let mut own = TableReference {
-            project_id: None,
-            dataset_id: None,
-            table_id: wanted.id.table.clone(),
-        };
+        let mut table_reference = TableReference::new(&wanted.id.table);
         let keys = properties.table_constraints.iter_mut().flat_map(|all| &mut all.foreign_keys);
-        for reference in keys.map(|key| &mut key.referenced_table).chain([&mut own]) {
+        for reference in keys.map(|key| &mut key.referenced_table).chain([&mut table_reference]) {
             reference.project_id.get_or_insert_with(|| self.dataset.project.clone());
             reference.dataset_id.get_or_insert_with(|| self.dataset.dataset.clone());
         }
         let body = Resource {
-            table_reference: Some(own),
+            table_reference: Some(table_reference),
             properties,
             schema: Schema { fields: wanted.table.columns() },
         };

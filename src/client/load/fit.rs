@@ -1,7 +1,7 @@
 //! Whether rows of a schema file can be written to a live table.
 
 use crate::client::Error;
-use crate::schema::{Column, Mode, Table, fold_case};
+use crate::schema::{Column, Mode, Pairing, Table};
 
 /// The file's schema with the live table's defaults, which decide what a null and an absent key mean.
 pub(super) fn to_live(file: &Table, live: &Table) -> Result<Table, Error> {
@@ -18,29 +18,30 @@ pub(super) fn to_live(file: &Table, live: &Table) -> Result<Table, Error> {
 }
 
 fn compare(file: &[Column], live: &[Column], path: &str, misfits: &mut Vec<String>) {
-    let mut unmatched: std::collections::BTreeMap<_, _> =
-        live.iter().map(|column| (fold_case(&column.name), column)).collect();
-    let shape = |column: &Column| {
-        format!(
-            "{}{}",
-            if column.mode == Mode::Repeated { "REPEATED " } else { "" },
-            column.kind.name()
-        )
-    };
-    for own in file {
-        let name = format!("{path}{}", own.name);
-        match unmatched.remove(&fold_case(&own.name)) {
-            None => misfits.push(format!("the table has no `{name}` (`bqschema apply` adds it)")),
-            Some(theirs) if shape(own) != shape(theirs) => {
-                misfits.push(format!("`{name}` is {} there, not {}", shape(theirs), shape(own)))
-            }
-            Some(theirs) => {
-                compare(own.kind.columns(), theirs.kind.columns(), &format!("{name}."), misfits)
-            }
+    let pairing = Pairing::new(file, live);
+    for pair in pairing.pairs() {
+        let name = format!("{path}{}", pair.column.name);
+        let Some(live_column) = pair.partner else {
+            misfits.push(format!("the table has no `{name}`"));
+            continue;
+        };
+        let (file_shape, live_shape) = (shape(pair.column), shape(live_column));
+        if file_shape != live_shape {
+            misfits.push(format!("`{name}` is {live_shape} there, not {file_shape}"));
+            continue;
+        }
+        let (file_fields, live_fields) = (pair.column.kind.columns(), live_column.kind.columns());
+        compare(file_fields, live_fields, &format!("{name}."), misfits);
+    }
+    for column in pairing.only_in_second() {
+        if column.is_mandatory() && column.is_writable() {
+            misfits.push(format!("the file lacks the REQUIRED `{path}{}`", column.name));
         }
     }
-    let needed = unmatched.values().filter(|column| column.is_mandatory() && column.is_writable());
-    misfits.extend(
-        needed.map(|column| format!("the file lacks the REQUIRED `{path}{}`", column.name)),
-    );
+}
+
+/// What decides how a column's values travel.
+fn shape(column: &Column) -> String {
+    let repeated = if column.mode == Mode::Repeated { "REPEATED " } else { "" };
+    format!("{repeated}{}", column.kind.name())
 }

@@ -12,8 +12,9 @@ use protox::prost_reflect::{DescriptorPool, FileDescriptor};
 use crate::codegen::proto;
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::layout::names;
-use crate::project::record::{from_protox, line_of};
-use crate::project::{ANNOTATIONS_PROTO, files};
+use crate::project::header::Header;
+use crate::project::record::{ANNOTATIONS_PROTO, GOOGLE_ANNOTATIONS_PROTO, from_protox, line_of};
+use crate::project::{Coverage, files, walk};
 
 pub(super) struct Input {
     /// As an `import` would name it.
@@ -29,20 +30,26 @@ impl Input {
     }
 }
 
-/// The files at and below `protos`, and the folders in which to look for their imports.
-pub(super) fn find(
-    protos: &[PathBuf],
-    includes: &[PathBuf],
-) -> Result<(Vec<Input>, Vec<PathBuf>), Diagnostics> {
+pub(super) struct Search {
+    pub inputs: Vec<Input>,
+    /// The folders in which to look for imports.
+    pub includes: Vec<PathBuf>,
+    pub coverage: Coverage,
+}
+
+/// Finds the files at and below `protos`.
+pub(super) fn find(protos: &[PathBuf], includes: &[PathBuf]) -> Result<Search, Diagnostics> {
     let mut includes =
         includes.iter().map(|folder| files::absolute(folder)).collect::<Result<Vec<_>, _>>()?;
     let mut paths = Vec::new();
+    let mut searched = Vec::new();
     for given in protos {
         let is_folder =
             given.metadata().map_err(|error| Diagnostic::io("read", given, error))?.is_dir();
         let given = files::absolute(given)?;
         paths.extend(if is_folder {
-            files::below(&given, &["proto"], false)?
+            searched.push(given.clone());
+            walk::source_files(&given, "proto")?
         } else {
             vec![given.clone()]
         });
@@ -62,7 +69,12 @@ pub(super) fn find(
     });
     let inputs = inputs.collect();
     problems.into_warnings()?;
-    Ok((inputs, includes))
+    // A folder that only serves imports is nobody's to choose from, so it counts as searched.
+    let serves_only_imports =
+        |folder: &&PathBuf| !paths.iter().any(|path| path.starts_with(folder));
+    searched.extend(includes.iter().filter(serves_only_imports).cloned());
+    let coverage = Coverage::new(includes.iter().map(PathBuf::as_path), &searched);
+    Ok(Search { inputs, includes, coverage })
 }
 
 pub(super) struct Compiled {
@@ -169,13 +181,15 @@ struct Resolver {
 impl FileResolver for Resolver {
     fn open_file(&self, name: &str) -> Result<File, protox::Error> {
         let mut known = self.known.borrow_mut();
+        let path = self.includes.iter().map(|folder| folder.join(name)).find(|path| path.is_file());
+        // Unless Google's own file is there, its path stands for ours. Two declarations would clash.
+        if name == GOOGLE_ANNOTATIONS_PROTO && path.iter().all(|path| Header::read(path).is_some())
+        {
+            let text = format!("syntax = \"proto2\"; import public \"{ANNOTATIONS_PROTO}\";");
+            return File::from_source(name, &text);
+        }
         if !known.contains_key(name) {
-            let input = match self
-                .includes
-                .iter()
-                .map(|folder| folder.join(name))
-                .find(|path| path.is_file())
-            {
+            let input = match path {
                 Some(path) => Input::read(name.to_owned(), &path).map_err(protox::Error::new)?,
                 None if name == ANNOTATIONS_PROTO => {
                     return File::from_source(name, &proto::annotations_file());

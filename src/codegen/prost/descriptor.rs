@@ -57,7 +57,8 @@ fn flatten(root: &MessageDescriptor, compiled: &Compiled) -> Result<Vec<u8>, Dia
         name.replace('.', "_") + if kind.as_enum().is_some() { "_E" } else { "" }
     });
     let is_field = |name: &str| root.get_field_by_name(name).is_some();
-    let flat = names::settle(wanted.collect(), &full_names, |_, _| (), str::to_owned, is_field);
+    let flat =
+        names::resolve_clashes(wanted.collect(), &full_names, |_, _| (), str::to_owned, is_field);
     let flat_names: HashMap<_, _> =
         full_names.iter().copied().zip(flat.iter().map(String::as_str)).collect();
 

@@ -4,19 +4,20 @@ mod compile;
 mod descriptor;
 mod rename;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use prost_build::Module;
 use prost_types::FileDescriptorProto;
 
+use super::earlier::{self, Inclusion};
 use super::module_tree::{ALLOWED_LINTS, ModuleTree};
 use super::template::{self, list, view};
-use super::{Output, comment, proto};
+use super::{Others, Output, comment, proto};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::layout::names;
 use crate::project::header::Header;
-use crate::project::{Project, files};
+use crate::project::{Coverage, Project, files};
 use compile::{Compiled, Input};
 
 /// Compiles the `.proto` files at and below `protos` to Rust in `out`, whose entry file is `mod.rs`.
@@ -30,24 +31,49 @@ pub fn prost_messages(
     includes: &[PathBuf],
     out: &Path,
 ) -> Result<Output, Diagnostics> {
-    let (inputs, includes) = compile::find(protos, includes)?;
-    generate(Compiled::new(inputs, includes)?, out)
+    from_protos(protos, includes, out, Others::Kept)
+}
+
+pub(super) fn from_protos(
+    protos: &[PathBuf],
+    includes: &[PathBuf],
+    out: &Path,
+    others: Others,
+) -> Result<Output, Diagnostics> {
+    let search = compile::find(protos, includes)?;
+    generate(Compiled::new(search.inputs, search.includes)?, out, search.coverage, others)
 }
 
 /// The same for a project's tables, whose `.proto` text never touches the disk.
 pub(super) fn from_project(project: &Project, out: &Path) -> Result<Output, Diagnostics> {
     // Tables of different roots may share a name.
-    let wanted: Vec<_> = project.entries().iter().map(|entry| entry.name()).collect();
-    let distinct = names::unique(&wanted, str::to_owned, |_| false, "");
-    let inputs = project.entries().iter().zip(distinct).map(|(entry, name)| Input {
-        text: Source::new(format!("{name}.proto"), proto::table_file(entry).0),
-        name: name + ".proto",
-        origin: entry.source().to_owned(),
-    });
-    generate(Compiled::new(inputs.collect(), Vec::new())?, out)
+    let wanted: Vec<_> = project.entries().iter().map(|entry| entry.output_name()).collect();
+    let file_names = names::unique(&wanted, str::to_owned, |_| false, "");
+    let root_types = super::distinct_root_types(project.entries());
+    let mut inputs = Vec::new();
+    for ((entry, stem), root_type) in project.entries().iter().zip(file_names).zip(root_types) {
+        let name = stem + ".proto";
+        let text = Source::new(&name, proto::table_file(entry, &root_type).text);
+        inputs.push(Input { name, text, origin: entry.source().to_owned() });
+    }
+    generate(Compiled::new(inputs, Vec::new())?, out, project.coverage(), Others::Forgotten)
 }
 
-fn generate(compiled: Compiled, out: &Path) -> Result<Output, Diagnostics> {
+/// A Rust file, as `mod.rs` takes it in.
+struct Included {
+    /// The file that it is made from.
+    source: PathBuf,
+    file: String,
+    modules: Vec<String>,
+    roots: Vec<String>,
+}
+
+fn generate(
+    compiled: Compiled,
+    out: &Path,
+    coverage: Coverage,
+    others: Others,
+) -> Result<Output, Diagnostics> {
     let out = files::absolute(out)?;
     let mut descriptors = descriptor::of_roots(&compiled)?;
     let mut protos = compiled.files_with_types();
@@ -71,21 +97,45 @@ fn generate(compiled: Compiled, out: &Path) -> Result<Output, Diagnostics> {
         .generate(requests.collect())
         .map_err(|error| Diagnostic::error(error.to_string()))?;
 
-    let (mut output, mut tree) = (Output::new("rs", false), ModuleTree::default());
+    let earlier = match others {
+        Others::Kept => earlier::files(&out, &coverage, Inclusion::Pasted),
+        Others::Forgotten => Vec::new(),
+    };
+    let mut output = Output::new("rs", coverage, false);
+    let mut included = Vec::new();
     for (index, file) in rust_files(&proto_names, &modules).into_iter().enumerate() {
         let descriptors = descriptors.remove(&proto_names[index]).unwrap_or_default();
-        let roots = roots[index].iter().zip(descriptors).map(|(name, descriptor)| {
-            tree.add_root(&modules[index], name);
+        let roots = roots[index][..descriptors.len().min(roots[index].len())].to_vec();
+        let root_views = roots.iter().zip(descriptors).map(|(name, descriptor)| {
             view! { name: name, descriptor: template::byte_string_lines(&descriptor) }
         });
         let (path, origin) = (out.join(&file), compiled.origin(&proto_names[index]));
         let text = template::PROST_FILE.render(view! {
             header: Header::line(origin, &path),
             messages: with_allowed_lints(&code.remove(&key(index)).unwrap_or_default()),
-            roots: list(roots),
+            roots: list(root_views),
         });
-        tree.include(&modules[index], &file);
         output.add(&out, path, origin, text);
+        let source = origin.map(Path::to_owned).unwrap_or_default();
+        included.push(Included { source, file, modules: modules[index].clone(), roots });
+    }
+
+    let regenerated: HashSet<_> = output.sources().collect();
+    for file in earlier {
+        if regenerated.contains(file.source.as_path()) || output.has(&out.join(&file.relative)) {
+            continue;
+        }
+        let mut modules = file.path_parts();
+        modules.pop();
+        let position = included.iter().position(|other| other.source > file.source);
+        let kept =
+            Included { source: file.source, file: file.relative, modules, roots: file.roots };
+        included.insert(position.unwrap_or(included.len()), kept);
+    }
+    let mut tree = ModuleTree::default();
+    for Included { file, modules, roots, .. } in &included {
+        tree.include(modules, file);
+        roots.iter().for_each(|root| tree.add_root(modules, root));
     }
     tree.finish(&out, &mut output);
     Ok(output)

@@ -59,8 +59,10 @@ pub(super) fn for_rust(files: &mut [FileDescriptorProto]) -> Vec<Vec<String>> {
         let types = members.iter().flat_map(|file| type_names(&file.message_type, &file.enum_type));
         let types: Vec<_> = types.collect();
         let messages = members.iter().flat_map(|file| &file.message_type);
-        let with_module: HashSet<_> =
-            messages.filter(|own| has_module(own)).map(|own| camel(own.name())).collect();
+        let with_module: HashSet<_> = messages
+            .filter(|message| has_module(message))
+            .map(|message| camel(message.name()))
+            .collect();
         let is_taken = |name: &str| {
             name == "Self"
                 || with_module.contains(name)

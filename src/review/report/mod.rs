@@ -7,7 +7,7 @@ mod sql_text;
 use annotate_snippets::renderer::{AnsiColor, Style};
 use serde::Serialize;
 
-use super::{Apply, Change, Deploy, Review};
+use super::{Change, Deploy, Review};
 use crate::diagnostic::printable;
 
 /// The ways to print a [`Review`].
@@ -49,9 +49,7 @@ impl Review<'_> {
         match self.changes.iter().filter(|change| change.blocks()).count() {
             0 if self.changes.is_empty() => "No changes.".to_owned(),
             0 => format!("{changes}, none blocking."),
-            blocking => format!(
-                "{changes}, {blocking} blocking: DDL or a rewrite is needed, and not approved."
-            ),
+            blocking => format!("{changes}, {blocking} blocking and not approved."),
         }
     }
 }
@@ -80,7 +78,7 @@ impl Change<'_> {
     fn notes(&self) -> impl Iterator<Item = (&'static str, String)> {
         let [writers, rust, deploy] = self.effects();
         let effects = format!("old writers {writers}; Rust callers {rust}; deploy: {deploy}");
-        let advice = (self.rule.apply > Apply::Patch).then(|| self.rule.advice.to_owned());
+        let advice = self.rule.needs_approval().then(|| self.rule.advice.to_owned());
         let notes = [
             ("note", Some(effects)),
             ("hint", self.hint()),
@@ -92,10 +90,10 @@ impl Change<'_> {
 }
 
 fn text(change: &Change<'_>) -> String {
-    let colour = match change.rule.apply {
+    let colour = match change.rule.needs_approval() {
         _ if change.blocks() => AnsiColor::BrightRed,
-        Apply::None | Apply::Patch => AnsiColor::BrightGreen,
-        Apply::Ddl | Apply::Rewrite => AnsiColor::Yellow,
+        true => AnsiColor::Yellow,
+        false => AnsiColor::BrightGreen,
     };
     let (verdict, bold) = (colour.on_default().bold(), Style::new().bold());
     let heading = format!("{}: {}", change.subject(), change.detail);
@@ -189,10 +187,10 @@ fn markdown(review: &Review<'_>) -> String {
 fn annotation(change: &Change<'_>) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let level = match change.rule.apply {
+    let level = match change.rule.needs_approval() {
         _ if change.blocks() => "error",
-        Apply::None | Apply::Patch => "notice",
-        Apply::Ddl | Apply::Rewrite => "warning",
+        true => "warning",
+        false => "notice",
     };
     let place = change.location().map(|at| {
         // GitHub matches paths from the repository's root, which is where its jobs start.

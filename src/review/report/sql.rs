@@ -57,7 +57,7 @@ fn statements(change: &Change<'_>, table: &str, old_table: &str) -> Option<Strin
     let alter = |action: String| format!("ALTER TABLE {table} {action};\n");
     let Some(column) = change.columns.latest() else {
         let [old, new] = [change.tables.old, change.tables.new]
-            .map(|side| side.map(|own| own.table.properties()));
+            .map(|side| side.map(|subject| subject.table.properties()));
         return Some(match ddl {
             Ddl::CreateTable => create_table(table, change.tables.new?.table)?,
             Ddl::DropTable => destructive(&format!("DROP TABLE {table};")),

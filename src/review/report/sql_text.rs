@@ -3,7 +3,7 @@
 use crate::diagnostic::printable;
 use crate::review::Apply;
 use crate::review::columns::type_rule;
-use crate::schema::{Column, Mode, Type, fold_case};
+use crate::schema::{Column, Mode, Pairing, Type};
 
 fn quoted(text: &str, quote: char) -> String {
     let escape = |c: char| match c.to_string() {
@@ -47,7 +47,7 @@ pub(super) fn definition(column: &Column, default: Option<&str>) -> String {
             .collation
             .iter()
             .filter(|how| !how.is_empty())
-            .map(|how| format!(" COLLATE '{how}'")),
+            .map(|how| format!(" COLLATE {}", quoted(how, '\''))),
     );
     let mut text = format!("{} {}", name(&column.name), as_array_if_repeated(column, element));
     text.extend(default.map(|sql| format!(" DEFAULT {sql}")));
@@ -65,19 +65,13 @@ pub(super) fn definition(column: &Column, default: Option<&str>) -> String {
 pub(super) fn widened(old: &Column, new: Option<&Column>, in_array: bool) -> String {
     let element = match (&old.kind, new) {
         (Type::Record(fields), _) => {
-            let partners = new
-                .map_or(&[][..], |own| own.kind.columns())
-                .iter()
-                .map(|own| (fold_case(&own.name), own));
-            let partners: std::collections::HashMap<_, _> = partners.collect();
-            let fields = fields.iter().map(|field| {
-                let partner = partners.get(&fold_case(&field.name)).copied();
-                let kind = widened(field, partner, in_array || old.mode == Mode::Repeated);
-                format!(
-                    "{} {kind}{}",
-                    name(&field.name),
-                    if field.mode == Mode::Required { " NOT NULL" } else { "" }
-                )
+            let new_fields = new.map_or(&[][..], |column| column.kind.columns());
+            let pairing = Pairing::new(fields, new_fields);
+            let fields = pairing.pairs().map(|pair| {
+                let kind =
+                    widened(pair.column, pair.partner, in_array || old.mode == Mode::Repeated);
+                let not_null = if pair.column.mode == Mode::Required { " NOT NULL" } else { "" };
+                format!("{} {kind}{not_null}", name(&pair.column.name))
             });
             format!("STRUCT<{}>", fields.collect::<Vec<_>>().join(", "))
         }

@@ -28,6 +28,7 @@ pub struct Rule {
 
 /// The least that brings a live table to its new schema.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Apply {
     /// Nothing needs doing.
     None,
@@ -42,6 +43,7 @@ pub enum Apply {
 /// The order in which to deploy a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
 pub enum Deploy {
     /// It does not matter.
     Any,
@@ -71,7 +73,7 @@ pub(super) enum Ddl {
 }
 
 impl Apply {
-    /// As reports spell it.
+    /// Its name, as reports spell it.
     pub fn name(self) -> &'static str {
         match self {
             Self::None => "none",
@@ -83,7 +85,7 @@ impl Apply {
 }
 
 impl Deploy {
-    /// In words.
+    /// The steps, in words.
     pub fn steps(self) -> &'static str {
         match self {
             Self::Any => "any order",
@@ -98,6 +100,12 @@ impl Rule {
     /// The rule with this id.
     pub fn named(id: &str) -> Option<&'static Self> {
         RULES.iter().copied().find(|rule| rule.id == id)
+    }
+
+    /// Whether it fails a review unless approved: the table needs DDL or a rewrite, or it stays as
+    /// it is while old writers break.
+    pub fn needs_approval(&self) -> bool {
+        self.apply > Apply::Patch || self.apply == Apply::None && !self.old_writers_work
     }
 
     /// Its verdicts, each as a heading and a few words.

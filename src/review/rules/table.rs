@@ -365,4 +365,44 @@ rules! {
         advice: "Add a column under another name instead.",
         ddl: None,
     };
+    FIELD_RENUMBERED = Rule {
+        id: "field-renumbered",
+        when: "A column has another field number, though its type, mode and wire do not call for one.",
+        apply: Apply::None,
+        old_writers_work: false,
+        rust_compiles: Some(true),
+        deploy: Deploy::Together,
+        advice: "Rows that were encoded with the old number would lose the column. Restore the `.proto` file from git, and generate again.",
+        ddl: None,
+    };
+    NUMBER_REUSED = Rule {
+        id: "number-reused",
+        when: "A field number means something else than it did, or is no longer reserved.",
+        apply: Apply::None,
+        old_writers_work: false,
+        rust_compiles: Some(true),
+        deploy: Deploy::Together,
+        advice: "Rows that were encoded before would be misread. Restore the `.proto` file from git, and generate again.",
+        ddl: None,
+    };
+    WIRE_CHANGED = Rule {
+        id: "wire-changed",
+        when: "A column travels as another protobuf type, because the wire differs.",
+        apply: Apply::None,
+        old_writers_work: false,
+        rust_compiles: Some(true),
+        deploy: Deploy::Together,
+        advice: "Code in other languages must send the new type, and rows that were encoded before need their old descriptor.",
+        ddl: None,
+    };
+    CDC_TURNED_OFF = Rule {
+        id: "cdc-turned-off",
+        when: "Rows no longer have `_CHANGE_TYPE`.",
+        apply: Apply::None,
+        old_writers_work: false,
+        rust_compiles: Some(false),
+        deploy: Deploy::Together,
+        advice: "Upserts would become inserts, and deletes could not be sent.",
+        ddl: None,
+    };
 }

@@ -11,8 +11,8 @@ mod with_rust_decimal {
     convert!(Decimal => BigNumeric, |decimal| {
         Self::new(decimal.mantissa(), decimal.scale()).expect("a Decimal has at most 28 places")
     });
-    try_convert!(Numeric => Decimal, |own| BigNumeric::from(own).try_into());
-    try_convert!(BigNumeric => Decimal, |own| Self::from_str_exact(&own.to_string()).map_err(|_| BEYOND_TARGET));
+    try_convert!(Numeric => Decimal, |value| BigNumeric::from(value).try_into());
+    try_convert!(BigNumeric => Decimal, |value| Self::from_str_exact(&value.to_string()).map_err(|_| BEYOND_TARGET));
 }
 
 #[cfg(feature = "bigdecimal")]
@@ -23,8 +23,8 @@ mod with_bigdecimal {
 
     try_convert!(&BigDecimal => Numeric, |decimal| decimal.to_scientific_notation().parse());
     try_convert!(&BigDecimal => BigNumeric, |decimal| decimal.to_scientific_notation().parse());
-    convert!(Numeric => BigDecimal, |own| BigNumeric::from(own).into());
-    convert!(BigNumeric => BigDecimal, |own| own.to_string().parse().expect("a plain decimal"));
+    convert!(Numeric => BigDecimal, |value| BigNumeric::from(value).into());
+    convert!(BigNumeric => BigDecimal, |value| value.to_string().parse().expect("a plain decimal"));
 }
 
 #[cfg(feature = "serde_json")]
@@ -36,5 +36,5 @@ mod with_serde_json {
 
     try_convert!(&Value => Json, |value| Self::new(value.to_string()));
     try_convert!(Value => Json, |value| Self::try_from(&value));
-    try_convert!(&Json => Value, |own| own.as_str().parse().map_err(|_| BEYOND_TARGET));
+    try_convert!(&Json => Value, |value| value.as_str().parse().map_err(|_| BEYOND_TARGET));
 }

@@ -11,20 +11,20 @@ try_convert!(PicoTimestamp => jiff::Timestamp, |instant| {
 });
 
 try_convert!(civil::Date => Date, |day| date(day.year().into(), day.month() as u8, day.day() as u8));
-convert!(Date => civil::Date, |own| {
-    let (year, month, day) = own.parts();
+convert!(Date => civil::Date, |value| {
+    let (year, month, day) = value.parts();
     civil::date(year as i16, month as i8, day as i8)
 });
 
 try_convert!(civil::Time => Time, |clock| {
     time(clock.hour() as u8, clock.minute() as u8, clock.second() as u8, clock.subsec_nanosecond() as u32)
 });
-convert!(Time => civil::Time, |own| {
-    let (hour, minute, second, micros) = own.parts();
+convert!(Time => civil::Time, |value| {
+    let (hour, minute, second, micros) = value.parts();
     civil::time(hour as i8, minute as i8, second as i8, micros as i32 * 1000)
 });
 
 try_convert!(civil::DateTime => DateTime, |both| Ok(Self::new(both.date().try_into()?, both.time().try_into()?)));
-convert!(DateTime => civil::DateTime, |own| Self::from_parts(own.date().into(), own.time().into()));
+convert!(DateTime => civil::DateTime, |value| Self::from_parts(value.date().into(), value.time().into()));
 
 try_convert!(jiff::SignedDuration => Interval, |duration| Self::checked(0, 0, thousandth(duration.as_nanos())?));

@@ -11,10 +11,9 @@ use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visit
 use serde_json::value::RawValue;
 
 use crate::diagnostic::{Diagnostic, Source};
+use crate::schema::validate::{MAX_COLUMNS, MAX_RECORD_LEVELS, too_deep, too_many_columns};
 
-pub(super) const MAX_COLUMNS: usize = 100_000;
-pub(super) const MAX_RECORD_LEVELS: usize = 15;
-/// Each level takes a list and an object. The slack lets the reader name the column at fault.
+/// Each level takes a list and an object. The slack lets `validate` name the column at fault.
 const MAX_NESTING: usize = 2 * MAX_RECORD_LEVELS + 20;
 
 pub(super) struct Node<'a> {
@@ -47,6 +46,11 @@ impl<'a> Node<'a> {
 
     pub fn as_str(&self) -> Option<Cow<'a, str>> {
         unquote(self.text)
+    }
+
+    /// A string's content, or any other value as it is written.
+    pub fn as_word(&self) -> Cow<'a, str> {
+        self.as_str().unwrap_or(self.text.into())
     }
 
     /// The kind of JSON value, for messages.
@@ -86,13 +90,6 @@ pub(super) fn parse(source: &Source) -> Result<Node<'_>, Diagnostic> {
         Some(limit) => limit.at(source.locate(parser.cursor..parser.cursor)),
         None => syntax_error(source, &error),
     })
-}
-
-pub(super) fn too_deep() -> Diagnostic {
-    Diagnostic::error(format!("records are nested more than {MAX_RECORD_LEVELS} levels deep"))
-        .with_help(
-            "BigQuery allows no more; flatten the innermost records or make them a JSON column",
-        )
 }
 
 /// serde_json's message without its position, which diagnostics show in their own way.
@@ -206,9 +203,7 @@ impl<'a> Visitor<'a> for &mut Parser<'a> {
             self.elements += 1;
             if self.elements > MAX_COLUMNS {
                 self.cursor = node.start;
-                let limit = Diagnostic::error("the table has more than 100,000 columns")
-                    .with_help("BigQuery allows 10,000, nested ones included; split the table");
-                return Err(self.refuse(limit));
+                return Err(self.refuse(too_many_columns()));
             }
             nodes.push(node);
         }
@@ -219,7 +214,7 @@ impl<'a> Visitor<'a> for &mut Parser<'a> {
         let mut entries = Vec::new();
         while let Some(key) = object.next_key()? {
             let key = self.raw(key);
-            let (key_span, key) = (key.span(), key.as_str().unwrap_or(key.text.into()));
+            let (key_span, key) = (key.span(), key.as_word());
             let value = if is_key(&key, "fields") || self.nesting == 1 && is_key(&key, "schema") {
                 object.next_value_seed(&mut *self)?
             } else {

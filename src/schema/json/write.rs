@@ -4,7 +4,45 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{Column, Mode, Type};
+use crate::schema::{Column, Mode, Type};
+#[cfg(feature = "client")]
+use crate::schema::{Properties, TableReference};
+
+/// A table resource, or the part of one that is sent.
+#[cfg(feature = "client")]
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Resource<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub table_reference: Option<TableReference>,
+    #[serde(flatten)]
+    pub properties: Properties,
+    pub schema: Schema<'a>,
+}
+
+#[cfg(feature = "client")]
+#[derive(Serialize)]
+pub(crate) struct Schema<'a> {
+    pub fields: &'a [Column],
+}
+
+/// A schema file: a bare list of columns where that says it all, and otherwise a table resource.
+///
+/// `stated_id` is for a file whose name does not give the table's id.
+#[cfg(feature = "cli")]
+pub(crate) fn to_text(table: &crate::schema::Table, stated_id: Option<&str>) -> String {
+    let properties = Properties { is_resource: false, id: None, ..table.properties().clone() };
+    let text = if stated_id.is_none() && properties == Properties::default() {
+        serde_json::to_string_pretty(table.columns())
+    } else {
+        serde_json::to_string_pretty(&Resource {
+            table_reference: stated_id.map(TableReference::new),
+            properties,
+            schema: Schema { fields: table.columns() },
+        })
+    };
+    text.expect("a table is plain data") + "\n"
+}
 
 /// The name that the REST API returns, and is sure to take.
 fn service_name(kind: &Type) -> &'static str {
@@ -25,8 +63,8 @@ impl Serialize for Column {
         let details = [
             ("mode", (self.mode != Mode::Nullable).then(|| json!(self.mode.name()))),
             ("maxLength", self.kind.max_length().map(|length| json!(length.to_string()))),
-            ("precision", precision.map(|own| json!(own.digits.to_string()))),
-            ("scale", precision.map(|own| json!(own.scale.to_string()))),
+            ("precision", precision.map(|precision| json!(precision.digits.to_string()))),
+            ("scale", precision.map(|precision| json!(precision.scale.to_string()))),
             match &self.kind {
                 Type::Range(element) => {
                     ("rangeElementType", Some(json!({"type": Type::from(*element).name()})))

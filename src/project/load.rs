@@ -1,0 +1,109 @@
+//! Reads the files that were found, and puts a project together.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::config::Config;
+use super::discover::{Discovery, Purpose, SchemaFile};
+use super::identity::{self, Candidate};
+use super::{Entry, Project, Settings, files};
+use crate::diagnostic::{Diagnostic, Diagnostics, closest};
+use crate::schema::Table;
+
+pub(super) fn project(
+    paths: &[impl AsRef<Path>],
+    settings: &Settings,
+    purpose: Purpose,
+) -> Result<Project, Diagnostics> {
+    let needs_records = purpose == Purpose::Generation && !settings.writes_records;
+    // With a mistyped folder, fields would be numbered by position without a word.
+    if let Some(folder) = &settings.proto_dir
+        && (needs_records || purpose == Purpose::Review)
+    {
+        folder.read_dir().map_err(|error| Diagnostic::io("read", folder, error))?;
+    }
+    let (mut discovery, found) = Discovery::run(paths, settings, purpose)?;
+    if found.is_empty() && !matches!(purpose, Purpose::Baseline { .. }) {
+        return Err(nothing_found(&discovery.inputs[0]).into());
+    }
+
+    let is_large = files::is_large(found.iter().map(|file| file.path.as_path()));
+    let read = files::map(&found, is_large, |file| {
+        (Table::read(&file.path), identity::look_up(file, purpose))
+    });
+    let mut problems = std::mem::take(&mut discovery.warnings);
+    let mut candidates = Vec::new();
+    for (file, (table, lookup)) in found.into_iter().zip(read) {
+        let table = problems.keep(table);
+        problems.extend(table.iter().flat_map(|table| table.warnings().clone()));
+        let lookup = problems.keep(lookup).unwrap_or_default();
+        candidates.push(Candidate { file, table, lookup });
+    }
+
+    let mut entries = Vec::new();
+    for candidates in by_root(candidates) {
+        let is_whole = discovery.covers(&candidates[0].file.root);
+        let identified = identity::assign(candidates, &mut discovery, &mut problems);
+        if let Some(config) = identified[0].file.config.as_deref() {
+            let names: Vec<_> = identified.iter().map(|one| one.identity.name.as_str()).collect();
+            if is_whole {
+                check_table_names(config, &names, &mut problems);
+            }
+            if needs_records {
+                problems.extend(missing_proto_dir(config, &identified[0].file));
+            }
+        }
+        entries.extend(identified.into_iter().filter_map(|identified| {
+            Some(Entry::new(identified.table?, identified.file, identified.identity, settings))
+        }));
+    }
+    entries.sort_by(|one, other| one.source().cmp(other.source()));
+    let warnings = problems.into_warnings()?;
+    let Discovery { inputs, searched, .. } = discovery;
+    Ok(Project { entries, warnings, inputs, searched, checkout: None, is_large })
+}
+
+/// Finding nothing must not read as a pass.
+fn nothing_found(place: &Path) -> Diagnostic {
+    Diagnostic::failure(format!("no schema files in `{}`", place.display()))
+        .with_help("they end in .json, .bq or .schema, and are not hidden, git-ignored or excluded")
+}
+
+/// Keeps the order of the files, both within a root and among the roots.
+fn by_root(candidates: Vec<Candidate>) -> Vec<Vec<Candidate>> {
+    let mut positions = HashMap::new();
+    let mut groups = Vec::new();
+    for candidate in candidates {
+        let position = *positions.entry(Arc::as_ptr(&candidate.file.root)).or_insert(groups.len());
+        if position == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[position].push(candidate);
+    }
+    groups
+}
+
+/// A setting for a table that does not exist is a slip that would otherwise go unnoticed.
+fn check_table_names(config: &Config, names: &[&str], problems: &mut Diagnostics) {
+    let known: HashSet<_> = names.iter().copied().collect();
+    for key in config.file.tables.keys().filter(|key| !known.contains(key.get_ref().as_str())) {
+        let help = match closest(key.get_ref(), names.iter().copied()) {
+            Some(meant) => format!("did you mean `{meant}`?"),
+            None => "a table's name is its file's path below `schemas`, without the ending".into(),
+        };
+        let error = Diagnostic::error(format!("there is no table `{key}`"));
+        problems.push(error.at(config.source.locate(key.span())).with_help(help));
+    }
+}
+
+fn missing_proto_dir(config: &Config, file: &SchemaFile) -> Option<Diagnostic> {
+    let dir =
+        config.proto_dir.as_ref().filter(|dir| **dir == file.root.records.dir && !dir.is_dir())?;
+    let message = format!(
+        "`proto-dir` names `{}`, which is no folder, so fields are numbered by position",
+        files::shown(dir).display()
+    );
+    let help = "mend the path, or run `bqschema gen-proto` to start the records";
+    Some(Diagnostic::warning(message).in_file(&config.source.path).with_help(help))
+}

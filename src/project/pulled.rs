@@ -1,0 +1,138 @@
+//! Decides which file a table that is pulled from a dataset goes to.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::discover::{Discovery, Purpose, SchemaFile};
+use super::{Settings, files};
+use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::layout::names;
+use crate::schema::{Table, json};
+
+/// File systems allow 255 bytes, and table ids 1024.
+const MAX_STEM_BYTES: usize = 200;
+
+/// A schema file as it should be.
+pub(crate) struct PulledFile {
+    pub path: PathBuf,
+    pub text: String,
+    /// Whether the file has this text already.
+    pub is_unchanged: bool,
+}
+
+/// A file that is in the folder already.
+struct Existing {
+    file: SchemaFile,
+    /// None if it is no schema.
+    table: Option<Table>,
+}
+
+impl Existing {
+    fn id(&self) -> &str {
+        let declared = self.file.declared_id(&self.file.wanted_name, self.table.as_ref());
+        declared.unwrap_or(self.file.default_id())
+    }
+}
+
+/// A file in `folder` for each of the `tables`, which are given with their ids.
+///
+/// A table that has a file there already replaces it, whatever that is called.
+pub(crate) fn place(
+    folder: &Path,
+    tables: &[(&str, &Table)],
+) -> Result<Vec<PulledFile>, Diagnostics> {
+    let existing = existing_files(folder)?;
+    let mut by_id = HashMap::<_, Vec<_>>::new();
+    for file in existing.iter().filter(|file| file.table.is_some()) {
+        by_id.entry(file.id()).or_default().push(file);
+    }
+    let by_path: HashMap<_, _> =
+        existing.iter().map(|known| (known.file.path.as_path(), known)).collect();
+
+    let ids: Vec<_> = tables.iter().map(|(id, _)| *id).collect();
+    let mut problems = Diagnostics::default();
+    let mut pulled = Vec::new();
+    for ((id, table), stem) in tables.iter().zip(file_stems(&ids)) {
+        let namesakes = by_id.get(id).map_or(&[][..], Vec::as_slice);
+        let (path, states_id) = match problems.keep(file_of(id, namesakes, folder)).flatten() {
+            Some(Existing { file, .. }) => {
+                let id_by_place =
+                    file.declared_id(&file.wanted_name, None).unwrap_or(file.default_id());
+                (file.path.clone(), id_by_place != *id)
+            }
+            None => {
+                let path = folder.join(file_name(&stem));
+                problems.extend(in_the_way(&path, id, by_path.get(path.as_path()).copied()));
+                (path, stem != *id)
+            }
+        };
+        let text = json::to_text(table, states_id.then_some(id));
+        let is_unchanged = files::read_ordinary(&path).is_ok_and(|old| old == text.as_bytes());
+        pulled.push(PulledFile { path, text, is_unchanged });
+    }
+    problems.into_warnings()?;
+    Ok(pulled)
+}
+
+fn existing_files(folder: &Path) -> Result<Vec<Existing>, Diagnostics> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let (_, found) = Discovery::run(&[folder], &Settings::default(), Purpose::SchemasOnly)?;
+    let read = |file: SchemaFile| Existing { table: Table::read(&file.path).ok(), file };
+    Ok(found.into_iter().map(read).collect())
+}
+
+/// Of several files with one id, those in subfolders are of other datasets.
+fn file_of<'a>(
+    id: &str,
+    namesakes: &[&'a Existing],
+    folder: &Path,
+) -> Result<Option<&'a Existing>, Diagnostic> {
+    let is_at_top = |known: &&&Existing| known.file.path.parent() == Some(folder);
+    let at_top: Vec<_> = namesakes.iter().filter(is_at_top).copied().collect();
+    match if at_top.is_empty() { namesakes } else { &at_top } {
+        [] => Ok(None),
+        [only] => Ok(Some(only)),
+        [first, second, ..] => {
+            let (first, second) = (first.file.path.display(), second.file.path.display());
+            Err(Diagnostic::error(format!(
+                "`{first}` and `{second}` both have the table id `{id}`"
+            ))
+            .with_help("pull into the folder that holds the right one"))
+        }
+    }
+}
+
+fn in_the_way(path: &Path, id: &str, known: Option<&Existing>) -> Option<Diagnostic> {
+    let reason = match known {
+        Some(known) if known.table.is_some() && known.id() != id => {
+            format!("is the schema of the table `{}`", known.id())
+        }
+        _ if files::read_ordinary(path).is_ok_and(|old| Table::parse(path, old).is_err()) => {
+            "is no schema".to_owned()
+        }
+        _ => return None,
+    };
+    Some(Diagnostic::error(format!("`{}` is in the way, and {reason}", path.display())))
+}
+
+/// A stem for each id that no other has, in any letter case.
+fn file_stems(ids: &[&str]) -> Vec<String> {
+    let short: Vec<_> =
+        ids.iter().map(|id| &id[..id.floor_char_boundary(MAX_STEM_BYTES)]).collect();
+    let folded: Vec<_> = short.iter().map(|stem| stem.to_lowercase()).collect();
+    let claim = |index: usize, name: &str| name == ids[index];
+    let distinct = names::resolve_clashes(folded.clone(), ids, claim, str::to_owned, |_| false);
+    let in_original_case = |index: usize| {
+        let added_digits = &distinct[index][folded[index].len()..];
+        format!("{}{added_digits}", short[index])
+    };
+    (0..ids.len()).map(in_original_case).collect()
+}
+
+/// A `_schema` ending is no part of a table's name, so a second one protects it.
+fn file_name(stem: &str) -> String {
+    let needs_protection = stem.to_ascii_lowercase().ends_with("schema");
+    format!("{stem}{}", if needs_protection { ".schema.json" } else { ".json" })
+}

@@ -1,0 +1,33 @@
+//! Generated `.proto` files as the record of each table's field numbers, wire and CDC.
+
+mod folder;
+mod left_behind;
+mod parse;
+
+pub(crate) use folder::RecordFolder;
+pub(super) use left_behind::LeftBehind;
+#[cfg(feature = "codegen")]
+pub(crate) use parse::{from_protox, line_of};
+
+use crate::layout::{Format, Numbers};
+
+/// The second line of a record.
+pub(crate) const RECORD_NOTICE: &str =
+    "// Commit it: it is the record of this table's field numbers.";
+/// The third line of a record of the packed wire. Not every table has a field that shows its wire.
+pub(crate) const PACKED_WIRE_LINE: &str = "// Wire: packed";
+/// The file that declares the `column_name` option.
+pub(crate) const ANNOTATIONS_PROTO: &str = "bqschema/annotations.proto";
+/// Google's file that declares it. Python cannot import this path once Google's client is installed.
+pub(crate) const GOOGLE_ANNOTATIONS_PROTO: &str =
+    "google/cloud/bigquery/storage/v1/annotations.proto";
+
+const RESTORE: &str =
+    "this file is the record of the table's field numbers: mend it, or restore it from git";
+
+#[derive(Clone, Debug)]
+pub(super) struct Record {
+    pub message: String,
+    pub format: Format,
+    pub numbers: Numbers,
+}

@@ -1,0 +1,88 @@
+//! BigQuery's rules for a table. They are checked here alone, whatever the table was made from.
+
+mod column;
+mod names;
+
+use std::ops::Range;
+
+pub(super) use column::{MAX_COLUMNS, MAX_RECORD_LEVELS, misplaced, too_deep, too_many_columns};
+
+use super::findings::Findings;
+use super::places::TablePart;
+use super::table::Draft;
+use super::{Column, Mode};
+use crate::diagnostic::{Diagnostic, closest};
+
+const MAX_SERVICE_COLUMNS: usize = 10_000;
+const MAX_TABLE_DESCRIPTION: usize = 16_384;
+const MAX_KEY_COLUMNS: usize = 16;
+
+pub(super) fn table<'a>(draft: &'a Draft, findings: &mut Findings<'a>) {
+    let Draft { columns, properties, places } = draft;
+    let column_count = column::list(columns, findings);
+    if let Some(problem) = problem_with_count(column_count, findings) {
+        findings.report(places.start.clone(), problem);
+    }
+    let description = properties.description.as_deref();
+    if let Some(warning) = long_description(description, MAX_TABLE_DESCRIPTION) {
+        findings.report(places.of(TablePart::Description), warning);
+    }
+
+    let partition_columns = Vec::from_iter(properties.partition_column().map(str::to_owned));
+    for (part, user, names) in [
+        (TablePart::Partitioning, "partitioning", &partition_columns[..]),
+        (TablePart::Clustering, "clustering", properties.cluster_columns()),
+        (TablePart::Constraints, "the primary key", properties.primary_key()),
+    ] {
+        for name in names.iter().take(MAX_KEY_COLUMNS) {
+            check_reference(user, name, columns, places.of(part), findings);
+        }
+    }
+    if properties.primary_key().len() > MAX_KEY_COLUMNS {
+        let message = format!("a primary key has at most {MAX_KEY_COLUMNS} columns");
+        let error = Diagnostic::error(message).with_help("leave some out");
+        findings.report(places.of(TablePart::Constraints), error);
+    }
+}
+
+fn problem_with_count(count: usize, findings: &Findings<'_>) -> Option<Diagnostic> {
+    if count > MAX_COLUMNS {
+        Some(too_many_columns())
+    } else if count > MAX_SERVICE_COLUMNS {
+        let message = format!("the table has {count} columns, nested ones included");
+        Some(Diagnostic::warning(message).with_help("BigQuery allows 10,000"))
+    } else if count == 0 && findings.is_empty() {
+        Some(Diagnostic::warning("the table has no columns").with_help("its rows will be empty"))
+    } else {
+        None
+    }
+}
+
+fn long_description(description: Option<&str>, max_characters: usize) -> Option<Diagnostic> {
+    let text = description?;
+    let is_long = text.len() > max_characters && text.chars().count() > max_characters;
+    is_long.then(|| {
+        Diagnostic::warning(format!("the description is longer than {max_characters} characters"))
+            .with_help("BigQuery will not create the table until it is shortened")
+    })
+}
+
+/// `user` is the setting that refers to the column `name`.
+fn check_reference(
+    user: &str,
+    name: &str,
+    columns: &[Column],
+    place: Option<Range<usize>>,
+    findings: &mut Findings<'_>,
+) {
+    let column = columns.iter().find(|column| column.name.eq_ignore_ascii_case(name));
+    if column.is_some_and(|column| column.mode != Mode::Repeated) {
+        return;
+    }
+    let help = match closest(name, columns.iter().map(|column| column.name.as_str())) {
+        Some(meant) if column.is_none() => format!("did you mean `{meant}`?"),
+        _ => "name a top-level column that is not REPEATED".to_owned(),
+    };
+    findings
+        .report(place, Diagnostic::error(format!("{user} cannot use `{name}`")).with_help(help));
+}
