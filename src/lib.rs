@@ -86,7 +86,7 @@ mod testing;
 pub use codegen::Builder;
 #[cfg(feature = "builder")]
 pub use codegen::show;
-pub use row::{Batch, Row};
+pub use row::{Batch, Row, TableRow};
 pub use value::{
     BigNumeric, ChangeSequence, ChangeType, Date, DateTime, Geography, Interval, Json, Numeric,
     PicoTimestamp, Range, Time, Timestamp, Wire,

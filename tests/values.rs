@@ -250,6 +250,42 @@ fn other_crates_convert_exactly_or_not_at_all() {
         BigNumeric::try_from(&bigdecimal::BigDecimal::from(BigNumeric::MIN)),
         Ok(BigNumeric::MIN)
     );
+    let fine = "9999-12-31T23:59:59.999999999".parse::<chrono::NaiveDateTime>().unwrap();
+    assert_eq!(DateTime::truncating(fine), last.parse());
+    assert_eq!(Time::truncating(time::Time::MAX), Ok(Time::MAX));
     let value = serde_json::json!({"a": ["b"]});
     assert_eq!(serde_json::Value::try_from(&Json::try_from(&value).unwrap()), Ok(value));
+}
+
+#[test]
+fn everyday_values_convert_and_an_error_says_how_to_go_on() {
+    let fine = jiff::civil::date(2024, 5, 17).at(23, 59, 59, 999_999_999);
+    assert_eq!(DateTime::truncating(fine).unwrap().to_string(), "2024-05-17T23:59:59.999999");
+    assert_eq!(Time::truncating(fine.time()), Ok(Time::MAX));
+    assert_eq!(Numeric::rounding(0.1 + 0.2).unwrap().to_string(), "0.3");
+    assert_eq!(Numeric::rounding("-0.0000000005").unwrap().to_string(), "-0.000000001");
+    assert_eq!(Numeric::from(u64::MAX).to_string(), u64::MAX.to_string());
+    assert_eq!(u128::try_from(BigNumeric::from(u128::MAX)), Ok(u128::MAX));
+    assert!(u64::try_from(Numeric::from(-1)).is_err() && Numeric::rounding(f64::NAN).is_err());
+
+    let long = "9".repeat(1000);
+    for (error, words) in [
+        (
+            DateTime::try_from(fine).unwrap_err(),
+            ["`DateTime` of `2024-05-17T23:59:59.999999999`", "`DateTime::truncating`"],
+        ),
+        (
+            Time::try_from(fine.time()).unwrap_err(),
+            ["`Time` of `23:59:59.999999999`", "`Time::truncating`"],
+        ),
+        (
+            "0.1234567891".parse::<Numeric>().unwrap_err(),
+            ["`Numeric` of `0.1234567891`", "`Numeric::rounding`"],
+        ),
+        (Numeric::try_from(u128::MAX).unwrap_err(), ["`Numeric` of `3402823669", "BIGNUMERIC"]),
+        (Date::new(2026, 2, 29).unwrap_err(), ["`Date` of `2026-02-29`", "a day that exists"]),
+        (long.parse::<Numeric>().unwrap_err(), ["99...`", "29 digits"]),
+    ] {
+        assert!(words.iter().all(|word| error.to_string().contains(word)), "{error}");
+    }
 }

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::options::{self, FormatOptions, LayoutOptions, Schemas};
 use super::outcome::{self, Outcome, Status, count, say};
-use crate::codegen::{self, Output, Plan};
+use crate::codegen::{self, Output, Plan, ProstOptions};
 use crate::diagnostic::Diagnostic;
 use crate::project::{Derive, Project, RustOptions, Settings};
 
@@ -58,13 +58,17 @@ pub(super) struct CompileProto {
     /// A folder where import paths start, besides the folders given
     #[arg(long, short = 'I', value_name = "DIR")]
     include: Vec<PathBuf>,
+    /// Let a writer take each message's descriptor from its type; the code then needs the bqschema crate
+    #[arg(long)]
+    described: bool,
     #[command(flatten)]
     delivery: Delivery,
 }
 
 impl CompileProto {
     pub fn run(self) -> Outcome {
-        self.delivery.deliver(&codegen::prost_messages(&self.protos, &self.include, &self.out)?)
+        let options = ProstOptions { includes: self.include, described: self.described };
+        self.delivery.deliver(&codegen::prost_messages(&self.protos, &options, &self.out)?)
     }
 }
 

@@ -26,6 +26,7 @@ pub struct Builder {
     inputs: Vec<PathBuf>,
     target: Target,
     serde: bool,
+    described: bool,
     derives: Vec<String>,
     includes: Vec<PathBuf>,
     settings: Settings,
@@ -49,6 +50,7 @@ impl Builder {
             inputs: vec![schemas.as_ref().to_owned()],
             target: Target::TypedRows,
             serde: false,
+            described: false,
             derives: Vec::new(),
             includes: Vec::new(),
             settings: Settings::default(),
@@ -69,6 +71,14 @@ impl Builder {
         if self.target == Target::TypedRows {
             self.target = Target::ProstFromSchemas;
         }
+        self
+    }
+
+    /// Has prost messages implement [`Described`](crate::row::Described), so that a writer can take
+    /// their descriptor from their type. The code then needs this crate too.
+    #[cfg(feature = "codegen")]
+    pub fn described(mut self) -> Self {
+        self.described = true;
         self
     }
 
@@ -147,11 +157,17 @@ impl Builder {
                 rust::generate(&project, &self.rust_options()?, &out, Others::Forgotten)?
             }
             #[cfg(feature = "codegen")]
-            Target::ProstFromSchemas => prost::from_project(&self.load(&mut watched)?, &out)?,
+            Target::ProstFromSchemas => {
+                prost::from_project(&self.load(&mut watched)?, &self.prost_options(), &out)?
+            }
             #[cfg(feature = "codegen")]
             Target::ProstFromProtos => {
-                let output =
-                    prost::from_protos(&self.inputs, &self.includes, &out, Others::Forgotten)?;
+                let output = prost::from_protos(
+                    &self.inputs,
+                    &self.prost_options(),
+                    &out,
+                    Others::Forgotten,
+                )?;
                 // The imports of a single file are looked for beside it.
                 watched.add(output.sources());
                 output
@@ -176,6 +192,7 @@ impl Builder {
         let settings = [
             ("serde", self.serde && !makes_typed_rows, typed_only),
             ("derive", !self.derives.is_empty() && !makes_typed_rows, typed_only),
+            ("described", self.described && makes_typed_rows, "prost messages"),
             ("wire", self.settings.wire.is_some() && !reads_schemas, schemas_only),
             ("cdc", self.settings.cdc.is_some() && !reads_schemas, schemas_only),
             ("proto_dir", self.settings.proto_dir.is_some() && !reads_schemas, schemas_only),
@@ -197,6 +214,11 @@ impl Builder {
         }
         watched.add_settings_of(&project);
         Ok(project)
+    }
+
+    #[cfg(feature = "codegen")]
+    fn prost_options(&self) -> prost::ProstOptions {
+        prost::ProstOptions { includes: self.includes.clone(), described: self.described }
     }
 
     fn rust_options(&self) -> Result<RustOptions, Diagnostic> {

@@ -21,7 +21,7 @@ pub use builder::Builder;
 pub use outline::{outline, show};
 pub use output::{Output, Plan, Update};
 #[cfg(feature = "codegen")]
-pub use prost::prost_messages;
+pub use prost::{ProstOptions, prost_messages};
 pub use proto::proto_files;
 pub use rust::typed_rows;
 

@@ -20,6 +20,8 @@ pub(super) const ALLOWED_LINTS: &str =
 pub(super) struct ModuleTree {
     top: Module,
     roots: Vec<RootType>,
+    /// Whether the roots get the trait `Described`, for which the code needs this crate.
+    pub is_described: bool,
 }
 
 /// A type that has a descriptor.
@@ -81,11 +83,13 @@ impl ModuleTree {
             let path = format!("{modules}{name}");
             view! { name: if uses[name] > 1 { &path } else { name }, path: format!("self::{path}") }
         });
+        let roots = list(roots);
         let text = template::ENTRY_FILE.render(view! {
             header: Header::line(None, &path),
             lints: ALLOWED_LINTS,
             modules: list([self.top.view(None, 0)]),
-            roots: list(roots),
+            described: if self.is_described { roots.clone() } else { Value::from(Vec::<Value>::new()) },
+            roots: roots,
         });
         output.add(folder, path, None, text);
     }

@@ -6,8 +6,8 @@ use super::rust::names;
 use super::rust::types::Scope;
 use crate::Wire;
 use crate::diagnostic::{Diagnostics, printable};
-use crate::layout::{Layout, Message};
-use crate::project::{Project, Settings};
+use crate::layout::Message;
+use crate::project::{CustomTypes, Entry, Project, Settings};
 use crate::schema::Column;
 
 /// The outline of the tables at or below `schemas`: the text for a snapshot test.
@@ -26,11 +26,12 @@ pub fn show(schemas: impl AsRef<Path>) -> Result<String, Diagnostics> {
 
 /// The outline of each table. Nothing is aligned, so a change to one column is a change to one line.
 pub fn outline(project: &Project) -> String {
-    let tables = project.entries().iter().map(|entry| table(entry.name(), &entry.layout()));
+    let tables = project.entries().iter().map(table);
     tables.collect::<Vec<_>>().join("\n")
 }
 
-fn table(name: &str, layout: &Layout<'_>) -> String {
+fn table(entry: &Entry) -> String {
+    let (name, layout) = (entry.name(), entry.layout());
     let wire = if layout.format().wire == Wire::Text { "text" } else { "packed" };
     let mut lines = vec![format!("table {name} | message {} | {wire} wire", layout.root().name)];
     let properties = layout.table().properties();
@@ -45,7 +46,7 @@ fn table(name: &str, layout: &Layout<'_>) -> String {
             .filter(|(_, value)| !value.is_empty())
             .map(|(what, value)| format!("  ({what} {value})")),
     );
-    fields(layout.root(), "", &mut lines);
+    fields(layout.root(), &entry.custom_types, "", &mut lines);
     let unwritable = layout.table().columns().iter().filter(|column| !column.is_writable());
     lines.extend(unwritable.map(|column| format!("  {} | not in rows", declaration(column))));
     lines.iter().map(|line| printable(line) + "\n").collect()
@@ -56,14 +57,14 @@ fn declaration(column: &Column) -> String {
     format!("{}: {} {}{default}", column.name, column.kind, column.mode.name())
 }
 
-fn fields(message: &Message<'_>, path: &str, lines: &mut Vec<String>) {
+fn fields(message: &Message<'_>, custom_types: &CustomTypes, path: &str, lines: &mut Vec<String>) {
     for (field, rust_name) in message.fields.iter().zip(names::fields(message)) {
-        let rust = Scope::BARE.field_type(field, "");
+        let rust = Scope::BARE.field_type(field, "", custom_types.of(path, field.column));
         let (column, number, proto) =
             (declaration(field.column), field.number, field.proto_type_name());
         lines.push(format!("  {path}{column} | proto {number} {proto} | rust {rust_name}: {rust}"));
         if let Some(record) = field.record() {
-            fields(record, &format!("{path}{}.", field.column.name), lines);
+            fields(record, custom_types, &format!("{path}{}.", field.column.name), lines);
         }
     }
 }

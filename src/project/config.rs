@@ -8,8 +8,9 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::files;
 use super::proto_section::ProtoSection;
-use super::{RustOptions, files};
+use super::rust_options::RustSection;
 use crate::Wire;
 use crate::diagnostic::{Diagnostic, Source, closest};
 use crate::layout::{java, names};
@@ -27,7 +28,7 @@ pub(crate) struct ConfigFile {
     pub wire: Option<Wire>,
     pub cdc: Option<bool>,
     #[serde(default)]
-    pub rust: RustOptions,
+    pub rust: RustSection,
     #[serde(default)]
     pub proto: ProtoSection,
     #[serde(default)]

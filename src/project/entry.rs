@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Settings;
 use super::config::Config;
 use super::discover::SchemaFile;
 use super::identity::Identity;
 use super::proto_section::ProtoSection;
 use super::root::Root;
+use super::{CustomTypes, Settings};
 use crate::layout::{Format, Layout, Naming};
 use crate::schema::Table;
 
@@ -21,6 +21,7 @@ pub struct Entry {
     /// Whether the id is stated somewhere, rather than taken from the name.
     pub(super) declares_id: bool,
     format: Format,
+    pub(crate) custom_types: CustomTypes,
 }
 
 impl Entry {
@@ -44,7 +45,15 @@ impl Entry {
         let declared_id = file.declared_id(&identity.name, Some(&table));
         let id = declared_id.unwrap_or(file.default_id()).to_owned();
         let declares_id = declared_id.is_some();
-        Self { table, file, identity, id, declares_id, format: Format { wire, cdc } }
+        Self {
+            table,
+            file,
+            identity,
+            id,
+            declares_id,
+            format: Format { wire, cdc },
+            custom_types: CustomTypes::default(),
+        }
     }
 
     /// Its path below the schema root without the file's ending, such as `billing/invoices`.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::config::Config;
 use super::discover::{Discovery, Purpose, SchemaFile};
 use super::identity::{self, Candidate};
-use super::{Entry, Project, Settings, files};
+use super::{Entry, Project, Settings, custom_types, files};
 use crate::diagnostic::{Diagnostic, Diagnostics, closest};
 use crate::schema::Table;
 
@@ -44,8 +44,11 @@ pub(super) fn project(
     let mut entries = Vec::new();
     for candidates in by_root(candidates) {
         let is_whole = discovery.covers(&candidates[0].file.root);
+        let config = candidates[0].file.config.clone();
         let identified = identity::assign(candidates, &mut discovery, &mut problems);
-        if let Some(config) = identified[0].file.config.as_deref() {
+        // The old side of a review cannot be mended, and its settings for Rust do not matter.
+        let config = config.filter(|_| !matches!(purpose, Purpose::Baseline { .. }));
+        if let Some(config) = &config {
             let names: Vec<_> = identified.iter().map(|one| one.identity.name.as_str()).collect();
             if is_whole {
                 check_table_names(config, &names, &mut problems);
@@ -54,9 +57,14 @@ pub(super) fn project(
                 problems.extend(missing_proto_dir(config, &identified[0].file));
             }
         }
+        let (first, file_count) = (entries.len(), identified.len());
         entries.extend(identified.into_iter().filter_map(|identified| {
             Some(Entry::new(identified.table?, identified.file, identified.identity, settings))
         }));
+        if let Some(config) = &config {
+            let has_all_tables = is_whole && entries.len() - first == file_count;
+            custom_types::assign(config, &mut entries[first..], has_all_tables, &mut problems);
+        }
     }
     entries.sort_by(|one, other| one.source().cmp(other.source()));
     let warnings = problems.into_warnings()?;

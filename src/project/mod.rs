@@ -13,6 +13,7 @@
 //! ```
 
 mod config;
+mod custom_types;
 mod discover;
 mod entry;
 pub(crate) mod files;
@@ -33,6 +34,7 @@ pub(crate) mod walk;
 use std::path::{Path, PathBuf};
 
 pub(crate) use config::FILE_NAME as CONFIG_FILE;
+pub(crate) use custom_types::CustomTypes;
 pub use entry::Entry;
 pub(crate) use root::Coverage;
 pub use rust_options::{Derive, RustOptions};

@@ -26,7 +26,8 @@ impl<R: Row> Batch<R> {
     /// Encodes a row. Once the buffer has grown, this allocates nothing.
     ///
     /// # Errors
-    /// A value is beyond its column's `maxLength` or precision. The batch is then as it was.
+    /// A value is beyond its column's `maxLength` or precision, or is of a user's type and
+    /// does not convert. The batch is then as it was.
     #[inline]
     pub fn push(&mut self, row: &R) -> Result<(), Error> {
         self.push_typed(row)
@@ -81,7 +82,7 @@ impl<R> Batch<R> {
         row.check()?;
         self.push_with(T::WIRE, |out| {
             row.encode(out);
-            Ok(())
+            if out.failure.is_some() { out.failure.take().map_or(Ok(()), Err) } else { Ok(()) }
         })
     }
 

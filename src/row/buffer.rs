@@ -3,7 +3,7 @@
 //! The buffer always keeps spare, initialised bytes past its end. A write checks for room once,
 //! stores a fixed number of bytes and keeps those that it needs, with no `unsafe`.
 
-use super::Value;
+use super::{Error, Value};
 use crate::Wire;
 use crate::value::{MAX_TEXT, TextSpace};
 
@@ -26,6 +26,8 @@ pub struct Buffer {
     bytes: Vec<u8>,
     length: usize,
     pub(crate) wire: Wire,
+    /// The first value of a user's type that could not be converted. It fails the row.
+    pub(super) failure: Option<Error>,
 }
 
 /// The place of a length that is not yet known.
@@ -56,6 +58,12 @@ impl Buffer {
         if !values.is_empty() {
             T::encode_array(values, number, self);
         }
+    }
+
+    /// Unwraps what a conversion has made of a value of a user's type, or fails the row.
+    #[inline]
+    pub fn converted<T>(&mut self, column: &str, converted: Result<T, Error>) -> Option<T> {
+        converted.map_err(|error| self.failure.get_or_insert_with(|| error.within(column))).ok()
     }
 
     #[inline]

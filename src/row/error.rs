@@ -53,9 +53,10 @@ impl Error {
     }
 
     #[cold]
-    pub(crate) fn invalid_value(source: value::Error, reason: impl fmt::Display) -> Self {
-        let mut error = Self::of_kind(ErrorKind::InvalidValue(source.kind()), reason);
-        error.0.source = Some(source);
+    #[cfg(feature = "serde")]
+    pub(crate) fn invalid_value(cause: value::Cause, reason: impl fmt::Display) -> Self {
+        let mut error = Self::of_kind(ErrorKind::InvalidValue(cause.kind()), reason);
+        error.0.source = Some(cause.making("", ""));
         error
     }
 
@@ -106,6 +107,8 @@ impl std::error::Error for Error {
 
 impl From<value::Error> for Error {
     fn from(error: value::Error) -> Self {
-        Self::invalid_value(error, error)
+        let mut in_row = Self::of_kind(ErrorKind::InvalidValue(error.kind()), error);
+        in_row.0.source = Some(error);
+        in_row
     }
 }

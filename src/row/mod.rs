@@ -2,6 +2,8 @@
 
 mod batch;
 mod buffer;
+#[doc(hidden)]
+pub mod custom;
 #[cfg(feature = "prost-types")]
 mod descriptor;
 mod error;
@@ -45,4 +47,16 @@ pub trait Row: Record {
     const DESCRIPTOR: &'static [u8];
     /// The wire that the descriptor was made for.
     const WIRE: Wire;
+}
+
+/// Rows that know the id of their table. Generated code implements it.
+pub trait TableRow: Row {
+    /// The id of the live table, without its project and dataset.
+    const TABLE_ID: &'static str;
+}
+
+/// A prost message that knows its descriptor. Generated code implements it when asked to.
+pub trait Described {
+    /// The serialised, self-contained `DescriptorProto` of these messages.
+    const DESCRIPTOR: &'static [u8];
 }

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use super::error::expected;
-use super::{Error, Excess, MAX_TEXT, TextSpace};
+use super::{Cause, Error, Excess, MAX_TEXT, TextSpace};
 
 /// What BigQuery does with a row: its `_CHANGE_TYPE`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -15,7 +15,7 @@ pub enum ChangeType {
 }
 
 impl ChangeType {
-    pub(crate) fn parse(text: &[u8], _: Excess) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &[u8], _: Excess) -> Result<Self, Cause> {
         let is_named = |change: &Self| text.trim_ascii().eq_ignore_ascii_case(change.name());
         [Self::Upsert, Self::Delete]
             .into_iter()
@@ -43,7 +43,7 @@ impl ChangeType {
 pub struct ChangeSequence([Option<u64>; 4]);
 
 impl ChangeSequence {
-    const MALFORMED: Error =
+    const MALFORMED: Cause =
         expected!(Malformed, "one to four groups of up to 16 hexadecimal digits, joined by /");
 
     /// A sequence of one to four numbers, the most significant first.
@@ -53,11 +53,11 @@ impl ChangeSequence {
     pub fn new(numbers: &[u64]) -> Result<Self, Error> {
         match numbers.len() {
             1..=4 => Ok(Self(std::array::from_fn(|index| numbers.get(index).copied()))),
-            _ => Err(Self::MALFORMED),
+            _ => Err(Self::MALFORMED.making("ChangeSequence", format_args!("{numbers:?}"))),
         }
     }
 
-    pub(crate) fn parse(text: &[u8], _: Excess) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &[u8], _: Excess) -> Result<Self, Cause> {
         let mut groups = text.trim_ascii().split(|&byte| byte == b'/');
         let mut numbers = [None; 4];
         for (number, group) in numbers.iter_mut().zip(&mut groups) {

@@ -5,24 +5,24 @@ use jiff_core::civil as calendar;
 use super::error::expected;
 use super::scan::{Clock, Scanner, has_year_last};
 use super::text::Text;
-use super::{Error, Excess, TextSpace};
+use super::{Cause, Error, Excess, TextSpace, ToMicrosecond};
 
 pub(super) const SECONDS_PER_DAY: i64 = 86_400;
 pub(super) const MICROS_PER_SECOND: i64 = 1_000_000;
 pub(super) const MICROS_PER_DAY: i64 = SECONDS_PER_DAY * MICROS_PER_SECOND;
 
-pub(super) const NO_SUCH_DAY: Error =
+pub(super) const NO_SUCH_DAY: Cause =
     expected!(OutOfRange, "a day that exists, in the years 1 to 9999");
-pub(super) const ROUNDS_PAST_THE_END: Error =
+pub(super) const ROUNDS_PAST_THE_END: Cause =
     expected!(RoundsPastTheEnd, "a time that does not round up into the year 10000");
-const YEAR_LAST: Error = expected!(
+const YEAR_LAST: Cause = expected!(
     Ambiguous,
     "the year first, as YYYY-MM-DD: the order of day and month cannot be guessed"
 );
 
 /// `malformed`, unless the text is a date in a local order.
 #[cold]
-pub(super) fn unreadable(text: &[u8], malformed: Error) -> Error {
+pub(super) fn unreadable(text: &[u8], malformed: Cause) -> Cause {
     if has_year_last(text) { YEAR_LAST } else { malformed }
 }
 
@@ -40,8 +40,14 @@ impl Date {
     ///
     /// # Errors
     /// There is no such day in the years 1 to 9999.
-    #[inline(always)]
+    #[inline]
     pub fn new(year: u16, month: u8, day: u8) -> Result<Self, Error> {
+        Self::checked(year, month, day)
+            .map_err(|cause| cause.making("Date", format_args!("{year:04}-{month:02}-{day:02}")))
+    }
+
+    #[inline(always)]
+    pub(super) fn checked(year: u16, month: u8, day: u8) -> Result<Self, Cause> {
         Ok(Self(calendar_day(year, month, day)?.to_unix_epoch_day().day()))
     }
 
@@ -50,7 +56,11 @@ impl Date {
     /// # Errors
     /// The day is outside the years 1 to 9999.
     pub fn from_unix_days(days: i32) -> Result<Self, Error> {
-        if (Self::MIN.0..=Self::MAX.0).contains(&days) { Ok(Self(days)) } else { Err(NO_SUCH_DAY) }
+        if (Self::MIN.0..=Self::MAX.0).contains(&days) {
+            Ok(Self(days))
+        } else {
+            Err(NO_SUCH_DAY.making("Date", days))
+        }
     }
 
     /// Days since 1970-01-01, which is what goes on the wire.
@@ -67,10 +77,10 @@ impl Date {
     }
 
     #[inline(always)]
-    pub(crate) fn parse(text: &[u8], _: Excess) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &[u8], _: Excess) -> Result<Self, Cause> {
         let mut scanner = Scanner::new(text);
         match scanner.date() {
-            Some((year, month, day)) if scanner.is_done() => Self::new(year, month, day),
+            Some((year, month, day)) if scanner.is_done() => Self::checked(year, month, day),
             Some(_) => Err(expected!(Malformed, "a DATE as YYYY-MM-DD, with no time after it")),
             None => Err(unreadable(text, expected!(Malformed, "a DATE as YYYY-MM-DD"))),
         }
@@ -83,7 +93,7 @@ impl Date {
 }
 
 #[inline(always)]
-fn calendar_day(year: u16, month: u8, day: u8) -> Result<calendar::Date, Error> {
+fn calendar_day(year: u16, month: u8, day: u8) -> Result<calendar::Date, Cause> {
     let day = calendar::Date::new(year as i16, month as i8, day as i8).ok();
     day.filter(|day| day.year() > 0).ok_or(NO_SUCH_DAY)
 }
@@ -111,9 +121,19 @@ impl Time {
     /// A part is past its end: 23, 59, 59 or 999,999.
     pub fn new(hour: u8, minute: u8, second: u8, microsecond: u32) -> Result<Self, Error> {
         if hour > 23 || minute > 59 || second > 59 || microsecond > 999_999 {
-            return Err(expected!(OutOfRange, "a time from 00:00:00 to 23:59:59.999999"));
+            let cause = expected!(OutOfRange, "a time from 00:00:00 to 23:59:59.999999");
+            let given = format_args!("{hour:02}:{minute:02}:{second:02}.{microsecond:06}");
+            return Err(cause.making("Time", given));
         }
         Ok(Self::pack(hour.into(), minute.into(), second.into(), microsecond.into()))
+    }
+
+    /// Converts another crate's time, dropping what lies beyond the microsecond. `TryFrom` would refuse it.
+    ///
+    /// # Errors
+    /// It is a leap second.
+    pub fn truncating<T: ToMicrosecond + TryInto<Self>>(time: T) -> Result<Self, T::Error> {
+        time.to_microsecond().try_into()
     }
 
     /// The hour, the minute, the second and the microsecond.
@@ -142,7 +162,7 @@ impl Time {
 
     /// Also says whether a leap second or rounding has carried it into the next day.
     #[inline(always)]
-    fn from_clock(clock: Clock, excess: Excess) -> Result<(Self, Option<Carry>), Error> {
+    fn from_clock(clock: Clock, excess: Excess) -> Result<(Self, Option<Carry>), Cause> {
         let micros = clock.fraction.micros(excess)?;
         if clock.second < 60 && micros < 1_000_000 {
             let Clock { hour, minute, second, .. } = clock;
@@ -158,7 +178,7 @@ impl Time {
     }
 
     #[inline(always)]
-    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Cause> {
         let mut scanner = Scanner::new(text);
         match scanner.clock() {
             Some(clock) if scanner.is_done() => match Self::from_clock(clock, excess)? {
@@ -188,9 +208,17 @@ impl Time {
 pub struct DateTime(u64);
 
 impl DateTime {
-    /// Puts the two together.
+    /// A time of day on a date.
     pub fn new(date: Date, time: Time) -> Self {
         Self::pack(date.parts(), time)
+    }
+
+    /// Converts another crate's time, dropping what lies beyond the microsecond. `TryFrom` would refuse it.
+    ///
+    /// # Errors
+    /// It is a leap second, or is outside the years 1 to 9999.
+    pub fn truncating<T: ToMicrosecond + TryInto<Self>>(time: T) -> Result<Self, T::Error> {
+        time.to_microsecond().try_into()
     }
 
     /// The day.
@@ -222,8 +250,8 @@ impl DateTime {
     }
 
     #[inline(always)]
-    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
-        const MALFORMED: Error = expected!(
+    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Cause> {
+        const MALFORMED: Cause = expected!(
             Malformed,
             "a DATETIME as YYYY-MM-DD HH:MM:SS[.ffffff] on a 24-hour clock, with no time zone"
         );
@@ -234,13 +262,13 @@ impl DateTime {
         match Time::from_clock(clock, excess)? {
             (time, None) => Ok(Self::pack((year, month, day), time)),
             (time, Some(carry)) => {
-                Self::on_next_day(Date::new(year, month, day)?, time, carry, excess)
+                Self::on_next_day(Date::checked(year, month, day)?, time, carry, excess)
             }
         }
     }
 
     #[cold]
-    fn on_next_day(date: Date, time: Time, carry: Carry, excess: Excess) -> Result<Self, Error> {
+    fn on_next_day(date: Date, time: Time, carry: Carry, excess: Excess) -> Result<Self, Cause> {
         if date < Date::MAX || carry == Carry::LeapSecond {
             Ok(Self::new(Date::from_unix_days(date.0 + 1)?, time))
         } else if excess.stops_at_the_end() {

@@ -1,13 +1,15 @@
 //! `NUMERIC` and `BIGNUMERIC`: exact decimals.
 
+use std::fmt::Display;
+
 use ethnum::{I256, U256};
 
 use super::digits::{Digits, POWERS_OF_TEN, Unfit};
 use super::error::expected;
 use super::text::Text;
-use super::{Error, Excess, TextSpace};
+use super::{Cause, Error, Excess, TextSpace};
 
-const MALFORMED: Error = expected!(
+const MALFORMED: Cause = expected!(
     Malformed,
     "a decimal such as -1234.5, with a point and no thousands separators or units"
 );
@@ -24,9 +26,9 @@ impl Numeric {
     /// The negative of [`Self::MAX`].
     pub const MIN: Self = Self(-Self::MAX.0);
     const SCALE: u32 = 9;
-    const TOO_LARGE: Error =
+    const TOO_LARGE: Cause =
         expected!(OutOfRange, "a NUMERIC of at most 29 digits before the point");
-    const TOO_PRECISE: Error =
+    const TOO_PRECISE: Cause =
         expected!(TooPrecise, "a NUMERIC of at most 9 digits after the point");
 
     /// `units` divided by 10^`scale`: `Numeric::new(1999, 2)` is 19.99.
@@ -37,9 +39,20 @@ impl Numeric {
         match Self::SCALE.checked_sub(scale) {
             Some(zeros) => {
                 Self::from_billionths(units.saturating_mul(POWERS_OF_TEN[zeros as usize] as i128))
+                    .map_err(|cause| cause.making("Numeric", format_args!("{units}e-{scale}")))
             }
             None => format!("{units}e-{scale}").parse(),
         }
+    }
+
+    /// Any number that displays as a decimal, such as an `f64` or another crate's decimal, rounded
+    /// to 9 places. Halves go away from zero.
+    ///
+    /// # Errors
+    /// It is too large, or is no number.
+    pub fn rounding(number: impl Display) -> Result<Self, Error> {
+        let text = number.to_string();
+        Self::parse(text.as_bytes(), Excess::Round).map_err(|cause| cause.making("Numeric", text))
     }
 
     /// The value times 10^9.
@@ -48,7 +61,7 @@ impl Numeric {
     }
 
     #[inline]
-    fn from_billionths(billionths: i128) -> Result<Self, Error> {
+    fn from_billionths(billionths: i128) -> Result<Self, Cause> {
         if (Self::MIN.0..=Self::MAX.0).contains(&billionths) {
             Ok(Self(billionths))
         } else {
@@ -72,7 +85,7 @@ impl Numeric {
     }
 
     #[inline(always)]
-    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Cause> {
         match Digits::scan(text).ok_or(MALFORMED)?.to_i128(Self::SCALE, excess) {
             Ok(billionths) => Self::from_billionths(billionths),
             Err(Unfit::TooLarge) => Err(Self::TOO_LARGE),
@@ -117,6 +130,17 @@ impl BigNumeric {
         }
     }
 
+    /// Any number that displays as a decimal, such as an `f64` or another crate's decimal, rounded
+    /// to 38 places. Halves go away from zero.
+    ///
+    /// # Errors
+    /// It is too large, or is no number.
+    pub fn rounding(number: impl Display) -> Result<Self, Error> {
+        let text = number.to_string();
+        Self::parse(text.as_bytes(), Excess::Round)
+            .map_err(|cause| cause.making("BigNumeric", text))
+    }
+
     /// Whether a column of these `digits` and this `scale` holds it, once BigQuery has rounded it.
     pub(crate) fn fits(self, digits: u8, scale: u8) -> bool {
         let half = POWERS_OF_TEN[Self::SCALE as usize - usize::from(scale)] / 2;
@@ -131,8 +155,8 @@ impl BigNumeric {
         (self.0.to_le_bytes(), (256 - unsigned.leading_zeros() as usize) / 8 + 1)
     }
 
-    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
-        const TOO_LARGE: Error =
+    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Cause> {
+        const TOO_LARGE: Cause =
             expected!(OutOfRange, "a BIGNUMERIC between about -5.79e38 and 5.79e38");
         let digits = Digits::scan(text).ok_or(MALFORMED)?;
         let magnitude = digits.magnitude(Self::SCALE, excess).map_err(|unfit| match unfit {
@@ -174,17 +198,66 @@ impl BigNumeric {
     }
 }
 
-impl From<i64> for Numeric {
-    fn from(whole: i64) -> Self {
-        Self(i128::from(whole) * POWERS_OF_TEN[9] as i128)
-    }
-}
+/// Every integer of up to 64 bits fits in both types.
+macro_rules! from_integers {
+    ($($integer:ty),*) => {$(
+        impl From<$integer> for Numeric {
+            fn from(whole: $integer) -> Self {
+                Self(i128::from(whole) * POWERS_OF_TEN[9] as i128)
+            }
+        }
 
-impl From<i64> for BigNumeric {
-    fn from(whole: i64) -> Self {
-        Numeric::from(whole).into()
-    }
+        impl From<$integer> for BigNumeric {
+            fn from(whole: $integer) -> Self {
+                Numeric::from(whole).into()
+            }
+        }
+    )*};
 }
+from_integers!(i32, u32, i64, u64);
+
+/// Every integer of 128 bits fits in a `BigNumeric`, but not in a `Numeric`.
+macro_rules! from_wide_integers {
+    ($($integer:ty),*) => {$(
+        impl From<$integer> for BigNumeric {
+            fn from(whole: $integer) -> Self {
+                Self(I256::from(whole) * POWERS_OF_TEN[38] as i128)
+            }
+        }
+
+        impl TryFrom<$integer> for Numeric {
+            type Error = Error;
+
+            fn try_from(whole: $integer) -> Result<Self, Error> {
+                whole.to_string().parse()
+            }
+        }
+    )*};
+}
+from_wide_integers!(i128, u128);
+
+/// The way back, for a decimal that is whole and in the integer's range.
+macro_rules! to_integers {
+    ($($integer:ty),*) => {$(
+        impl TryFrom<BigNumeric> for $integer {
+            type Error = Error;
+
+            fn try_from(decimal: BigNumeric) -> Result<Self, Error> {
+                let unfit = expected!(OutOfRange, "a whole number in that type's range");
+                decimal.to_string().parse().map_err(|_| unfit.making(stringify!($integer), decimal))
+            }
+        }
+
+        impl TryFrom<Numeric> for $integer {
+            type Error = Error;
+
+            fn try_from(decimal: Numeric) -> Result<Self, Error> {
+                BigNumeric::from(decimal).try_into()
+            }
+        }
+    )*};
+}
+to_integers!(i64, u64, i128, u128);
 
 impl From<Numeric> for BigNumeric {
     fn from(value: Numeric) -> Self {

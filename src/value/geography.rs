@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::error::expected;
-use super::{Error, Json};
+use super::{Cause, Error, Json};
 
 const SHAPES: [&str; 7] = [
     "POINT",
@@ -23,11 +23,13 @@ const SHAPES: [&str; 7] = [
 pub struct Geography(String);
 
 impl Geography {
+    /// A shape from its text.
+    ///
     /// # Errors
     /// The text is in none of the three notations.
     pub fn new(text: impl Into<String>) -> Result<Self, Error> {
         let text = text.into();
-        Self::check(&text)?;
+        Self::check(&text).map_err(|cause| cause.making("Geography", &text))?;
         Ok(Self(text))
     }
 
@@ -39,7 +41,8 @@ impl Geography {
         if longitude.abs() <= 180.0 && latitude.abs() <= 90.0 {
             return Ok(Self(format!("POINT({longitude} {latitude})")));
         }
-        Err(expected!(OutOfRange, "a longitude within ±180, then a latitude within ±90"))
+        let cause = expected!(OutOfRange, "a longitude within ±180, then a latitude within ±90");
+        Err(cause.making("Geography", format_args!("{longitude}, {latitude}")))
     }
 
     /// The text, as it was given.
@@ -47,7 +50,7 @@ impl Geography {
         &self.0
     }
 
-    pub(crate) fn check(text: &str) -> Result<(), Error> {
+    pub(crate) fn check(text: &str) -> Result<(), Cause> {
         let text = text.trim_ascii();
         let (word, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_alphabetic).count());
         let is_valid = match text.as_bytes() {

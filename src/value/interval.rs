@@ -4,7 +4,7 @@ use super::civil::MICROS_PER_SECOND;
 use super::error::expected;
 use super::scan::{Fraction, Scanner};
 use super::text::Text;
-use super::{Error, Excess, TextSpace};
+use super::{Cause, Error, Excess, TextSpace};
 
 const MAX_MONTHS: i128 = 10_000 * 12;
 const MAX_DAYS: i128 = 3_660_000;
@@ -31,10 +31,14 @@ struct Parts {
 }
 
 impl Interval {
+    /// An interval from its three parts.
+    ///
     /// # Errors
     /// A part is beyond 10,000 years, 3,660,000 days or 87,840,000 hours.
     pub fn new(months: i32, days: i32, micros: i64) -> Result<Self, Error> {
-        Self::checked(months.into(), days.into(), micros.into())
+        Self::checked(months.into(), days.into(), micros.into()).map_err(|cause| {
+            cause.making("Interval", format_args!("{months} months, {days} days, {micros} µs"))
+        })
     }
 
     /// The months, the days and the microseconds.
@@ -42,7 +46,7 @@ impl Interval {
         (self.months, self.days, self.micros)
     }
 
-    pub(super) fn checked(months: i128, days: i128, micros: i128) -> Result<Self, Error> {
+    pub(super) fn checked(months: i128, days: i128, micros: i128) -> Result<Self, Cause> {
         if months.abs() > MAX_MONTHS || days.abs() > MAX_DAYS || micros.abs() > MAX_MICROS {
             return Err(expected!(
                 OutOfRange,
@@ -52,7 +56,7 @@ impl Interval {
         Ok(Self { months: months as i32, days: days as i32, micros: micros as i64 })
     }
 
-    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Cause> {
         let parts = canonical(Scanner::new(text)).or_else(|| iso_8601(Scanner::new(text)));
         let parts = parts.ok_or(expected!(
             Malformed,

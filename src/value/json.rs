@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use serde_json::value::RawValue;
 
-use super::Error;
 use super::error::expected;
+use super::{Cause, Error};
 
 const MAX_NESTING: usize = 500;
 
@@ -21,7 +21,7 @@ impl Json {
     /// It is not one JSON value, or is nested more than 500 deep.
     pub fn new(text: impl Into<String>) -> Result<Self, Error> {
         let text = text.into();
-        Self::check(&text)?;
+        Self::check(&text).map_err(|cause| cause.making("Json", &text))?;
         Ok(Self(text))
     }
 
@@ -30,13 +30,19 @@ impl Json {
         &self.0
     }
 
-    pub(crate) fn check(text: &str) -> Result<(), Error> {
+    pub(crate) fn check(text: &str) -> Result<(), Cause> {
         serde_json::from_str::<&RawValue>(text).map_err(|_| expected!(Malformed, "JSON text"))?;
         Self::check_nesting(text.as_bytes())
     }
 
+    /// Whether a string holds a JSON object or array, so that either it or its content may be meant.
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_held_by(string: &str) -> bool {
+        string.trim_start().starts_with(['{', '[']) && Self::check(string).is_ok()
+    }
+
     /// For text that is known to be JSON.
-    pub(crate) fn check_nesting(json: &[u8]) -> Result<(), Error> {
+    pub(crate) fn check_nesting(json: &[u8]) -> Result<(), Cause> {
         if json.len() <= 2 * MAX_NESTING
             || json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_NESTING
         {

@@ -6,7 +6,7 @@ use base64::engine::general_purpose::{STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_IND
 use super::digits::{Digits, Unfit};
 use super::error::expected;
 use super::{
-    BigNumeric, ChangeSequence, ChangeType, Date, DateTime, EpochUnit, Error, Excess, Interval,
+    BigNumeric, Cause, ChangeSequence, ChangeType, Date, DateTime, EpochUnit, Excess, Interval,
     Numeric, PicoTimestamp, Time, Timestamp,
 };
 
@@ -26,15 +26,15 @@ pub(crate) struct Dialect {
 }
 
 pub(crate) trait Load: Sized {
-    fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Error>;
+    fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Cause>;
 }
 
 impl Load for i64 {
     #[inline]
-    fn load(token: Token<'_>, _: Dialect) -> Result<Self, Error> {
-        const TOO_LARGE: Error =
+    fn load(token: Token<'_>, _: Dialect) -> Result<Self, Cause> {
+        const TOO_LARGE: Cause =
             expected!(OutOfRange, "an INT64 from -9223372036854775808 to 9223372036854775807");
-        const MALFORMED: Error =
+        const MALFORMED: Cause =
             expected!(Malformed, "a whole number, with no thousands separators or units");
         match Digits::scan(token.text).ok_or(MALFORMED)?.to_i128(0, Excess::Refuse) {
             Ok(number) => number.try_into().map_err(|_| TOO_LARGE),
@@ -46,7 +46,7 @@ impl Load for i64 {
 
 impl Load for f64 {
     #[inline]
-    fn load(token: Token<'_>, _: Dialect) -> Result<Self, Error> {
+    fn load(token: Token<'_>, _: Dialect) -> Result<Self, Cause> {
         let number =
             str::from_utf8(token.text.trim_ascii()).ok().and_then(|text| text.parse::<Self>().ok());
         match number {
@@ -63,7 +63,7 @@ impl Load for f64 {
 }
 
 impl Load for bool {
-    fn load(token: Token<'_>, _: Dialect) -> Result<Self, Error> {
+    fn load(token: Token<'_>, _: Dialect) -> Result<Self, Cause> {
         let is_among = |words: [&str; 5]| {
             words.iter().any(|word| token.text.trim_ascii().eq_ignore_ascii_case(word.as_bytes()))
         };
@@ -77,8 +77,8 @@ impl Load for bool {
 }
 
 /// Appends the bytes that base64 stands for, in either alphabet, padded or not, in lines or not.
-pub(crate) fn load_bytes(token: Token<'_>, out: &mut Vec<u8>) -> Result<(), Error> {
-    const MALFORMED: Error = expected!(Malformed, "BYTES as a base64 string");
+pub(crate) fn load_bytes(token: Token<'_>, out: &mut Vec<u8>) -> Result<(), Cause> {
+    const MALFORMED: Cause = expected!(Malformed, "BYTES as a base64 string");
     let start = out.len();
     if !token.is_quoted {
         return Err(MALFORMED);
@@ -98,7 +98,7 @@ macro_rules! load_as_text {
     ($($type:ident),*) => {$(
         impl Load for $type {
             #[inline(always)]
-            fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Error> {
+            fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Cause> {
                 Self::parse(token.text, dialect.excess)
             }
         }
@@ -107,7 +107,7 @@ macro_rules! load_as_text {
 load_as_text!(Numeric, BigNumeric, Date, Time, DateTime, Interval, ChangeType);
 
 impl Load for ChangeSequence {
-    fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Error> {
+    fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Cause> {
         if token.is_quoted {
             return Self::parse(token.text, dialect.excess);
         }
@@ -122,7 +122,7 @@ macro_rules! load_as_instant {
     ($($type:ident),*) => {$(
         impl Load for $type {
             #[inline(always)]
-            fn load(token: Token<'_>, Dialect { epoch, excess }: Dialect) -> Result<Self, Error> {
+            fn load(token: Token<'_>, Dialect { epoch, excess }: Dialect) -> Result<Self, Cause> {
                 if token.is_quoted {
                     Self::parse_in(token.text, epoch, excess)
                 } else {

@@ -22,6 +22,7 @@ macro_rules! text_forms {
 
             fn from_str(text: &str) -> Result<Self, Self::Err> {
                 Self::parse(text.as_bytes(), $crate::value::Excess::Refuse)
+                    .map_err(|cause| cause.making(stringify!($type), text))
             }
         }
 
@@ -60,8 +61,10 @@ mod timestamp;
 pub use change::{ChangeSequence, ChangeType};
 pub use civil::{Date, DateTime, Time};
 pub use decimal::{BigNumeric, Numeric};
+pub(crate) use error::Cause;
 pub use error::{Error, ErrorKind};
 pub use geography::Geography;
+pub use interop::ToMicrosecond;
 pub use interval::Interval;
 pub use json::Json;
 pub use range::Range;

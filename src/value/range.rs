@@ -3,8 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Error;
 use super::error::expected;
+use super::{Cause, Error};
 
 const UNBOUNDED: &str = "UNBOUNDED";
 
@@ -25,6 +25,10 @@ impl<T: Copy + Ord> Range<T> {
     /// # Errors
     /// The start is not before the end.
     pub fn new(start: Option<T>, end: Option<T>) -> Result<Self, Error> {
+        Self::checked(start, end).map_err(|cause| cause.making("Range", "start >= end"))
+    }
+
+    pub(crate) fn checked(start: Option<T>, end: Option<T>) -> Result<Self, Cause> {
         match (start, end) {
             (Some(start), Some(end)) if start >= end => {
                 Err(expected!(OutOfRange, "a RANGE that starts before it ends"))
@@ -46,8 +50,8 @@ impl<T: Copy + Ord> Range<T> {
     /// Reads `[START, END)` with the caller's own reading of a bound.
     pub(crate) fn parse_with(
         text: &str,
-        parse: impl Fn(&str) -> Result<T, Error>,
-    ) -> Result<Self, Error> {
+        parse: impl Fn(&str) -> Result<T, Cause>,
+    ) -> Result<Self, Cause> {
         let inner =
             text.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(')')?.split_once(','));
         let (start, end) = inner.ok_or(expected!(
@@ -62,7 +66,7 @@ impl<T: Copy + Ord> Range<T> {
                 [UNBOUNDED, "NULL"].iter().any(|word| word.eq_ignore_ascii_case(text.trim()));
             (!is_open).then(|| parse(text.trim())).transpose()
         };
-        Self::new(bound(start)?, bound(end)?)
+        Self::checked(bound(start)?, bound(end)?)
     }
 }
 
@@ -70,7 +74,8 @@ impl<T: Copy + Ord + FromStr<Err = Error>> FromStr for Range<T> {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        Self::parse_with(text, str::parse)
+        Self::parse_with(text, |bound| Ok(bound.parse()?))
+            .map_err(|cause| cause.making("Range", text))
     }
 }
 

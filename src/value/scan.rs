@@ -1,7 +1,7 @@
 //! Reads the shapes of dates, times and zones. Whether such a day exists is for the caller to say.
 
 use super::error::expected;
-use super::{Error, Excess};
+use super::{Cause, Excess};
 
 pub(super) const PICOS_PER_MICRO: u64 = 1_000_000;
 
@@ -33,7 +33,7 @@ pub(super) enum Zone<'a> {
 impl Fraction {
     /// At most 1,000,000, which rounding can reach.
     #[inline]
-    pub fn micros(self, excess: Excess) -> Result<u32, Error> {
+    pub fn micros(self, excess: Excess) -> Result<u32, Cause> {
         match excess {
             _ if self.picos == 0 && !self.has_more => Ok(self.micros),
             Excess::Refuse => Err(expected!(TooPrecise, "no digits beyond the microsecond")),
@@ -41,7 +41,7 @@ impl Fraction {
         }
     }
 
-    pub fn picos(self, excess: Excess) -> Result<u64, Error> {
+    pub fn picos(self, excess: Excess) -> Result<u64, Cause> {
         if self.has_more && excess == Excess::Refuse {
             return Err(expected!(TooPrecise, "no digits beyond the picosecond"));
         }

@@ -11,20 +11,20 @@ use super::digits::{Digits, Unfit};
 use super::error::expected;
 use super::scan::{Clock, Fraction, PICOS_PER_MICRO, Scanner, Zone};
 use super::text::Text;
-use super::{Date, DateTime, Error, Excess, TextSpace, Time};
+use super::{Cause, Date, DateTime, Error, Excess, TextSpace, Time};
 
-pub(super) const OUT_OF_RANGE: Error = expected!(OutOfRange, "an instant in the years 1 to 9999");
-const EPOCH_OUT_OF_RANGE: Error =
+pub(super) const OUT_OF_RANGE: Cause = expected!(OutOfRange, "an instant in the years 1 to 9999");
+const EPOCH_OUT_OF_RANGE: Cause =
     expected!(OutOfRange, "a time since 1970 that falls in the years 1 to 9999");
-const UNKNOWN_UNIT: Error = expected!(
+const UNKNOWN_UNIT: Cause = expected!(
     UnknownEpochUnit,
     "a number that, as seconds since 1970, falls in the years 1900 to 2199"
 );
 /// 1900-01-01 up to 2200-01-01. Milliseconds fall in it only within three months of 1970-01-01.
 const LIKELY_SECONDS: std::ops::Range<i128> = -2_208_988_800..7_258_118_400;
-const TOO_PRECISE: Error =
+const TOO_PRECISE: Cause =
     expected!(TooPrecise, "no digits beyond the last that the TIMESTAMP keeps");
-const MALFORMED: Error = expected!(
+const MALFORMED: Cause = expected!(
     Malformed,
     "a TIMESTAMP as YYYY-MM-DD HH:MM:SS[.ffffff] on a 24-hour clock, then any time zone"
 );
@@ -80,7 +80,8 @@ impl Timestamp {
     /// # Errors
     /// The instant is outside the years 1 to 9999.
     pub fn from_unix_seconds(seconds: i64) -> Result<Self, Error> {
-        Self::from_unix_micros(seconds.saturating_mul(MICROS_PER_SECOND))
+        Self::checked(seconds.saturating_mul(MICROS_PER_SECOND))
+            .map_err(|cause| cause.making("Timestamp", format_args!("{seconds} s")))
     }
 
     /// The instant that is so many milliseconds after 1970-01-01T00:00:00Z.
@@ -88,7 +89,8 @@ impl Timestamp {
     /// # Errors
     /// The instant is outside the years 1 to 9999.
     pub fn from_unix_millis(millis: i64) -> Result<Self, Error> {
-        Self::from_unix_micros(millis.saturating_mul(1000))
+        Self::checked(millis.saturating_mul(1000))
+            .map_err(|cause| cause.making("Timestamp", format_args!("{millis} ms")))
     }
 
     /// The instant that is so many microseconds after 1970-01-01T00:00:00Z.
@@ -97,6 +99,12 @@ impl Timestamp {
     /// The instant is outside the years 1 to 9999.
     #[inline]
     pub fn from_unix_micros(micros: i64) -> Result<Self, Error> {
+        Self::checked(micros)
+            .map_err(|cause| cause.making("Timestamp", format_args!("{micros} µs")))
+    }
+
+    #[inline]
+    fn checked(micros: i64) -> Result<Self, Cause> {
         if (Self::MIN.0..=Self::MAX.0).contains(&micros) {
             Ok(Self(micros))
         } else {
@@ -119,7 +127,7 @@ impl Timestamp {
         )
     }
 
-    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Cause> {
         Self::parse_in(text, None, excess)
     }
 
@@ -128,11 +136,11 @@ impl Timestamp {
         text: &[u8],
         unit: Option<EpochUnit>,
         excess: Excess,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, Cause> {
         match instant(text)? {
             Some((seconds, fraction)) => {
                 let micros = seconds * MICROS_PER_SECOND + i64::from(fraction.micros(excess)?);
-                Self::from_unix_micros(micros).or_else(|error| {
+                Self::checked(micros).or_else(|error| {
                     if seconds == LAST_SECOND { last(Self::MAX, excess) } else { Err(error) }
                 })
             }
@@ -144,9 +152,9 @@ impl Timestamp {
         number: &[u8],
         unit: Option<EpochUnit>,
         excess: Excess,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, Cause> {
         let micros = epoch(number, unit, 0, excess)?.try_into().ok();
-        let instant = micros.and_then(|micros| Self::from_unix_micros(micros).ok());
+        let instant = micros.and_then(|micros| Self::checked(micros).ok());
         instant.map_or_else(|| number_past_the_end(number, unit, Self::MAX, excess), Ok)
     }
 
@@ -171,10 +179,15 @@ impl PicoTimestamp {
     /// # Errors
     /// The instant is outside the years 1 to 9999.
     pub fn from_unix_picos(picos: i128) -> Result<Self, Error> {
+        Self::checked(picos)
+            .map_err(|cause| cause.making("PicoTimestamp", format_args!("{picos} ps")))
+    }
+
+    pub(super) fn checked(picos: i128) -> Result<Self, Cause> {
         let micros =
             picos.div_euclid(PICOS_PER_MICRO.into()).try_into().map_err(|_| OUT_OF_RANGE)?;
         Ok(Self {
-            micros: Timestamp::from_unix_micros(micros)?,
+            micros: Timestamp::checked(micros)?,
             picos: picos.rem_euclid(PICOS_PER_MICRO.into()) as u32,
         })
     }
@@ -184,7 +197,7 @@ impl PicoTimestamp {
         i128::from(self.micros.0) * i128::from(PICOS_PER_MICRO) + i128::from(self.picos)
     }
 
-    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &[u8], excess: Excess) -> Result<Self, Cause> {
         Self::parse_in(text, None, excess)
     }
 
@@ -192,12 +205,12 @@ impl PicoTimestamp {
         text: &[u8],
         unit: Option<EpochUnit>,
         excess: Excess,
-    ) -> Result<Self, Error> {
+    ) -> Result<Self, Cause> {
         match instant(text)? {
             Some((seconds, fraction)) => {
                 let picos =
                     i128::from(seconds) * 1_000_000_000_000 + i128::from(fraction.picos(excess)?);
-                Self::from_unix_picos(picos).or_else(|error| {
+                Self::checked(picos).or_else(|error| {
                     if seconds == LAST_SECOND { last(Self::MAX, excess) } else { Err(error) }
                 })
             }
@@ -209,8 +222,8 @@ impl PicoTimestamp {
         number: &[u8],
         unit: Option<EpochUnit>,
         excess: Excess,
-    ) -> Result<Self, Error> {
-        Self::from_unix_picos(epoch(number, unit, 6, excess)?)
+    ) -> Result<Self, Cause> {
+        Self::checked(epoch(number, unit, 6, excess)?)
             .or_else(|_| number_past_the_end(number, unit, Self::MAX, excess))
     }
 
@@ -237,10 +250,7 @@ impl TryFrom<PicoTimestamp> for Timestamp {
     fn try_from(instant: PicoTimestamp) -> Result<Self, Error> {
         match instant.picos {
             0 => Ok(instant.micros),
-            _ => Err(expected!(
-                TooPrecise,
-                "no digits beyond the microsecond; `Timestamp::truncating` drops them"
-            )),
+            _ => Err(TOO_PRECISE.making("Timestamp", instant)),
         }
     }
 }
@@ -250,21 +260,21 @@ text_forms!(PicoTimestamp);
 
 /// Seconds since 1970 and their fraction, or none if the text does not start with a date.
 #[inline(always)]
-fn instant(text: &[u8]) -> Result<Option<(i64, Fraction)>, Error> {
+fn instant(text: &[u8]) -> Result<Option<(i64, Fraction)>, Cause> {
     let mut scanner = Scanner::new(text);
     let Some((year, month, day)) = scanner.date() else { return Ok(None) };
     let clock = scanner.clock_after_date().ok_or(MALFORMED)?;
     let offset = match scanner.zone().ok_or(MALFORMED)? {
         Zone::Offset(seconds) => seconds,
-        Zone::Named(name) => offset_in(name, Date::new(year, month, day)?.into(), clock)?,
+        Zone::Named(name) => offset_in(name, Date::checked(year, month, day)?.into(), clock)?,
     };
-    let days = i64::from(Date::new(year, month, day)?.unix_days());
+    let days = i64::from(Date::checked(year, month, day)?.unix_days());
     Ok(Some((days * SECONDS_PER_DAY + clock.seconds_of_day() - i64::from(offset), clock.fraction)))
 }
 
 /// The earlier offset wins: a skipped local time counts as later, a repeated one as its first.
-fn offset_in(zone: &[u8], day: jiff::civil::Date, clock: Clock) -> Result<i32, Error> {
-    const UNKNOWN: Error = expected!(
+fn offset_in(zone: &[u8], day: jiff::civil::Date, clock: Clock) -> Result<i32, Cause> {
+    const UNKNOWN: Cause = expected!(
         Malformed,
         "a 24-hour time, then an offset or a tz database name such as Europe/Paris"
     );
@@ -278,7 +288,7 @@ fn offset_in(zone: &[u8], day: jiff::civil::Date, clock: Clock) -> Result<i32, E
 }
 
 /// A quoted number is a time since 1970, unless it could as well be a year or a date.
-fn epoch_text(text: &[u8]) -> Result<&[u8], Error> {
+fn epoch_text(text: &[u8]) -> Result<&[u8], Cause> {
     let text = text.trim_ascii();
     let is_datelike = matches!(text, [b'1', b'9', ..] | [b'2', b'0' | b'1', ..])
         && matches!(text.len(), 4 | 6 | 8 | 14);
@@ -300,7 +310,7 @@ fn epoch(
     unit: Option<EpochUnit>,
     finer: u32,
     excess: Excess,
-) -> Result<i128, Error> {
+) -> Result<i128, Cause> {
     let digits = Digits::scan(number).ok_or_else(|| unreadable(number, MALFORMED))?;
     let scale = finer + micro_digits(unit);
     let ticks = digits.to_i128(scale, excess).map_err(|unfit| match unfit {
@@ -334,7 +344,7 @@ fn number_past_the_end<T>(
     unit: Option<EpochUnit>,
     max: T,
     excess: Excess,
-) -> Result<T, Error> {
+) -> Result<T, Cause> {
     // 18 digits before the microsecond and 20 after it still fit in an i128.
     const FINER: u32 = 20;
     let per_micro = 10_i128.pow(FINER);
@@ -347,6 +357,6 @@ fn number_past_the_end<T>(
 
 /// What becomes of an instant that rounding has carried into the year 10000.
 #[cold]
-fn last<T>(max: T, excess: Excess) -> Result<T, Error> {
+fn last<T>(max: T, excess: Excess) -> Result<T, Cause> {
     if excess.stops_at_the_end() { Ok(max) } else { Err(ROUNDS_PAST_THE_END) }
 }

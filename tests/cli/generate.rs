@@ -229,3 +229,24 @@ fn a_proto_compiles_alike_whatever_ends_its_lines() {
 fn completions_know_the_commands() {
     assert_has(&Sandbox::new().run("completions zsh", 0).out, &["gen-proto", "--prune"]);
 }
+
+#[test]
+fn a_rust_type_must_be_one_type_for_a_column_that_exists() {
+    let sandbox = Sandbox::new();
+    let columns = r#"[{"name": "status", "type": "STRING"},
+        {"name": "r", "type": "RECORD", "fields": [{"name": "n", "type": "INT64"}]}]"#;
+    sandbox.write("s/core.v1.json", columns);
+    let with_types =
+        |line: &str| sandbox.write("bqschema.toml", format!("schemas = 's'\n[rust.types]\n{line}"));
+    for (line, cause) in [
+        ("'core.v1.statsu' = 'u8'", "did you mean `status`?"),
+        ("'core.v2.status' = 'u8'", "names no table"),
+        ("'core.v1.r' = 'u8'", "is a RECORD"),
+        ("'core.v1.status' = 'u8, pub extra: u8'", "is not the path of a type"),
+    ] {
+        assert_has(&with_types(line).run("check", 1).err, &[cause, "bqschema.toml:3:"]);
+    }
+    with_types("'core.v1.r.n' = 'u8'").run("gen-rust --out rows", 0);
+    assert_has(&sandbox.read("rows/core_v1.rs"), &["does not fit the column `core.v1.r.n`"]);
+    assert_has(&sandbox.run("show", 0).out, &["rust n: Option<u8>"]);
+}

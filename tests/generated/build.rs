@@ -15,7 +15,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let from = |folder| Builder::new(made.join(folder)).emit_rerun_if_changed(false);
     for (wire, name) in [(Wire::Text, "text"), (Wire::Packed, "packed")] {
         from("every").wire(wire).serde().out_dir(format!("typed_{name}")).generate()?;
-        from("every").wire(wire).prost().out_dir(format!("prost_{name}")).generate()?;
+        from("every").wire(wire).prost().described().out_dir(format!("prost_{name}")).generate()?;
     }
     from("wide").out_dir("wide").generate()?;
 
@@ -48,7 +48,22 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .derive("Hash")
         .out_dir("changes")
         .generate()?;
+    Builder::new("domain/schemas").out_dir("domain").generate()?;
+    assert_slips_are_refused();
     Ok(Builder::from_protos("protos").out_dir("handwritten").generate()?)
+}
+
+/// Only a build script has the `OUT_DIR` that a `Builder` needs, so these are checked here.
+fn assert_slips_are_refused() {
+    for (builder, reason) in [
+        (Builder::new("schemas").proto_dir("portos"), "cannot read `portos`"),
+        (Builder::new("schemas").prost().serde(), "`Builder::serde` is only for typed rows"),
+        (Builder::new("schemas").include("protos"), "`Builder::include` is only for"),
+        (Builder::from_protos("protos").cdc(true), "`Builder::cdc` is only for schema files"),
+    ] {
+        let error = builder.out_dir("refused").generate().unwrap_err().to_string();
+        assert!(error.contains(reason), "{error}");
+    }
 }
 
 fn write(path: &Path, content: impl ToString) -> std::io::Result<()> {

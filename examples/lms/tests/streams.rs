@@ -3,10 +3,10 @@
 use std::error::Error;
 use std::process::Command;
 
-use bqschema::client::{Client, Config, DatasetId, Source};
+use bqschema::client::{Client, CommittedStream, Config, DatasetId, Source};
 use bqschema::project::Project;
 use bqschema::row::json::Deserialize;
-use lms::{Enrollments, samples};
+use lms::{Classes, Enrollments, samples};
 
 async fn has_rows<T>(client: &Client, table: &str, wanted: &[T]) -> Result<bool, Box<dyn Error>>
 where
@@ -42,6 +42,11 @@ async fn write_and_read(dataset: &str, endpoint: Option<String>) -> Result<(), B
     assert!(has_rows(&client, &format!("{dataset}.enrollments"), &[defaulted]).await?);
     assert!(has_rows(&client, &format!("{dataset}.classes"), &samples::classes()?).await?);
     assert!(has_rows(&client, &format!("{dataset}.courses"), &samples::courses()?).await?);
+
+    let class = &samples::classes()?[0];
+    let mut writer = client.writer_for::<Classes, _>(&dataset.parse()?, CommittedStream).await?;
+    writer.write(class).await?;
+    assert_eq!(writer.finish().await?.rows, 1);
     Ok(())
 }
 

@@ -250,12 +250,12 @@ impl PageReader<'_> {
     }
 }
 
-fn load<T: Load>(text: &str) -> Result<T, value::Error> {
+fn load<T: Load>(text: &str) -> Result<T, value::Cause> {
     T::load(Token { text: text.as_bytes(), is_quoted: true }, EXACT)
 }
 
 /// Microseconds, ISO 8601, or the floating-point seconds of a server that ignores the option.
-fn instant(text: &str) -> Result<PicoTimestamp, value::Error> {
+fn instant(text: &str) -> Result<PicoTimestamp, value::Cause> {
     match text.as_bytes() {
         [_, _, _, _, b'-', _, _, b'-', ..] => load(text),
         seconds if text.contains(['.', 'e', 'E']) => {

@@ -16,6 +16,7 @@ use tokio::task::JoinHandle;
 
 use super::{Client, Error, ErrorKind, TableId};
 use crate::ingest::JsonColumns;
+use crate::row::json::StringsInJson;
 
 /// What to read.
 #[derive(Clone, Debug)]
@@ -59,6 +60,7 @@ pub struct Pages {
     task: JoinHandle<()>,
     end: Option<Result<(), Error>>,
     has_streaming_buffer: Arc<AtomicBool>,
+    json_columns: Option<JsonColumns>,
 }
 
 impl Client {
@@ -78,6 +80,7 @@ impl Client {
     pub fn read(&self, source: Source, options: ReadOptions) -> Pages {
         let (sender, pages) = mpsc::channel(1);
         let has_streaming_buffer = Arc::<AtomicBool>::default();
+        let json_columns = options.json_columns;
         let reader = fetch::Reader {
             client: self.clone(),
             options,
@@ -89,7 +92,7 @@ impl Client {
             // If the caller has gone, nobody needs to hear of the end.
             let _ = sender.send(end.map(|()| None)).await;
         });
-        Pages { pages, task, end: None, has_streaming_buffer }
+        Pages { pages, task, end: None, has_streaming_buffer, json_columns }
     }
 }
 
@@ -154,7 +157,12 @@ impl<T: DeserializeOwned> RowStream<T> {
         let rest = &self.page[self.position..];
         let line = &rest[..memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1)];
         self.position += line.len();
-        serde_json::from_slice(line)
+        let strings = match self.pages.json_columns {
+            Some(JsonColumns::Text) => StringsInJson::Text,
+            Some(JsonColumns::Value) | None => StringsInJson::Values,
+        };
+        strings
+            .apply_to(|| serde_json::from_slice(line))
             .map_err(|error| {
                 Error::caused_by(ErrorKind::Invalid, error)
                     .context("a row does not suit its Rust type")

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use crate::ingest::Encode;
-use crate::row::{Dynamic, Error};
+use crate::row::{Described, Dynamic, Error};
 use crate::{Batch, Row};
 
 /// Generated typed rows. `None` and an empty array take the column's default, if it has one.
@@ -47,6 +47,13 @@ impl<M: prost::Message> Prost<M> {
     /// For messages of type `M`, whose self-contained descriptor is `M::DESCRIPTOR`.
     pub fn new(descriptor: &[u8]) -> Self {
         Self { descriptor: descriptor.to_vec(), encoded: Vec::new(), message: PhantomData }
+    }
+}
+
+/// For messages that know their descriptor, which can then not be another's by mistake.
+impl<M: prost::Message + Described> Default for Prost<M> {
+    fn default() -> Self {
+        Self::new(M::DESCRIPTOR)
     }
 }
 

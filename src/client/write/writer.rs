@@ -6,15 +6,17 @@ use std::sync::{Arc, Mutex, PoisonError};
 use bytes::Bytes;
 use prost::Message;
 
+use super::Typed;
 use super::{
     ChangeKeys, Destination, Lane, Observer, Refusal, RefusedRow, StreamKind, WriterOptions,
 };
-use crate::Batch;
+use crate::client::DatasetId;
 use crate::client::{Client, Error, ErrorKind, StreamName, TableId};
 use crate::ingest::{Encode, MissingValue, Run};
 use crate::layout::descriptor::Descriptor;
 use crate::row::Dynamic;
 use crate::schema::Table;
+use crate::{Batch, TableRow};
 
 /// A type of write stream. There are four.
 pub trait Stream: sealed::Sealed {
@@ -186,7 +188,19 @@ impl Client {
         self.writer_with(table, stream, rows, WriterOptions::default()).await
     }
 
-    /// The same with options.
+    /// Opens a stream to the table in `dataset` that rows of type `R` were generated for.
+    ///
+    /// # Errors
+    /// As [`Client::writer`], or BigQuery allows no such table id.
+    pub async fn writer_for<R: TableRow, S: Stream>(
+        &self,
+        dataset: &DatasetId,
+        stream: S,
+    ) -> Result<Writer<S, Typed<R>>, Error> {
+        self.writer(&dataset.table(R::TABLE_ID)?, stream, Typed::new()).await
+    }
+
+    /// [`Client::writer`] with options.
     ///
     /// # Errors
     /// As [`Client::writer`].

@@ -20,32 +20,47 @@ use crate::project::header::Header;
 use crate::project::{Coverage, Project, files};
 use compile::{Compiled, Input};
 
+/// How prost messages are made.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ProstOptions {
+    /// Folders in which imports are looked for first.
+    pub includes: Vec<PathBuf>,
+    /// Whether each root message implements [`Described`](crate::row::Described). The code then
+    /// needs this crate, besides `prost`.
+    pub described: bool,
+}
+
 /// Compiles the `.proto` files at and below `protos` to Rust in `out`, whose entry file is `mod.rs`.
 ///
-/// Imports are looked for in `includes`, and then in the folders given.
+/// Imports are looked for in the `includes` of the options, and then in the folders given.
 ///
 /// # Errors
 /// A file does not compile, or a message contains itself or is too wide for prost.
 pub fn prost_messages(
     protos: &[PathBuf],
-    includes: &[PathBuf],
+    options: &ProstOptions,
     out: &Path,
 ) -> Result<Output, Diagnostics> {
-    from_protos(protos, includes, out, Others::Kept)
+    from_protos(protos, options, out, Others::Kept)
 }
 
 pub(super) fn from_protos(
     protos: &[PathBuf],
-    includes: &[PathBuf],
+    options: &ProstOptions,
     out: &Path,
     others: Others,
 ) -> Result<Output, Diagnostics> {
-    let search = compile::find(protos, includes)?;
-    generate(Compiled::new(search.inputs, search.includes)?, out, search.coverage, others)
+    let search = compile::find(protos, &options.includes)?;
+    generate(Compiled::new(search.inputs, search.includes)?, options, out, search.coverage, others)
 }
 
 /// The same for a project's tables, whose `.proto` text never touches the disk.
-pub(super) fn from_project(project: &Project, out: &Path) -> Result<Output, Diagnostics> {
+pub(super) fn from_project(
+    project: &Project,
+    options: &ProstOptions,
+    out: &Path,
+) -> Result<Output, Diagnostics> {
     // Tables of different roots may share a name.
     let wanted: Vec<_> = project.entries().iter().map(|entry| entry.output_name()).collect();
     let file_names = names::unique(&wanted, str::to_owned, |_| false, "");
@@ -56,7 +71,13 @@ pub(super) fn from_project(project: &Project, out: &Path) -> Result<Output, Diag
         let text = Source::new(&name, proto::table_file(entry, &root_type).text);
         inputs.push(Input { name, text, origin: entry.source().to_owned() });
     }
-    generate(Compiled::new(inputs, Vec::new())?, out, project.coverage(), Others::Forgotten)
+    generate(
+        Compiled::new(inputs, Vec::new())?,
+        options,
+        out,
+        project.coverage(),
+        Others::Forgotten,
+    )
 }
 
 /// A Rust file, as `mod.rs` takes it in.
@@ -70,6 +91,7 @@ struct Included {
 
 fn generate(
     compiled: Compiled,
+    options: &ProstOptions,
     out: &Path,
     coverage: Coverage,
     others: Others,
@@ -133,6 +155,7 @@ fn generate(
         included.insert(position.unwrap_or(included.len()), kept);
     }
     let mut tree = ModuleTree::default();
+    tree.is_described = options.described;
     for Included { file, modules, roots, .. } in &included {
         tree.include(modules, file);
         roots.iter().for_each(|root| tree.add_root(modules, root));

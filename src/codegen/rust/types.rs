@@ -17,21 +17,29 @@ impl Scope {
     /// For people to read, with no paths.
     pub const BARE: Self = Self { option: "Option", vec: "Vec", string: "String", value_types: "" };
 
+    /// For any place at all.
+    pub const ABSOLUTE: Self = Self {
+        option: "::core::option::Option",
+        vec: "::std::vec::Vec",
+        string: "::std::string::String",
+        value_types: "::bqschema::",
+    };
+
     /// For a module with these structs, which may have taken the names of standard types.
     pub fn beside<'a>(structs: impl Iterator<Item = &'a str> + Clone) -> Self {
         let spell =
             |short, full| if structs.clone().any(|name| name == short) { full } else { short };
         Self {
-            option: spell("Option", "::core::option::Option"),
-            vec: spell("Vec", "::std::vec::Vec"),
-            string: spell("String", "::std::string::String"),
-            value_types: "::bqschema::",
+            option: spell("Option", Self::ABSOLUTE.option),
+            vec: spell("Vec", Self::ABSOLUTE.vec),
+            string: spell("String", Self::ABSOLUTE.string),
+            ..Self::ABSOLUTE
         }
     }
 
     /// The field's whole type. `record_path` leads from here to the structs of its parent's records.
-    pub fn field_type(self, field: &Field<'_>, record_path: &str) -> String {
-        let value = self.value_type(field, record_path);
+    pub fn field_type(self, field: &Field<'_>, record_path: &str, custom: Option<&str>) -> String {
+        let value = self.value_type(field, record_path, custom);
         match field.cardinality {
             Cardinality::Required => value,
             Cardinality::Optional => [self.option, "<", &value, ">"].concat(),
@@ -39,7 +47,11 @@ impl Scope {
         }
     }
 
-    fn value_type(self, field: &Field<'_>, record_path: &str) -> String {
+    /// The type of one of its values. `custom` is the one that the user has chosen, if any.
+    pub fn value_type(self, field: &Field<'_>, record_path: &str, custom: Option<&str>) -> String {
+        if let Some(custom) = custom {
+            return custom.to_owned();
+        }
         let ours = |name: &str| [self.value_types, name].concat();
         let range_of = |element: &str| format!("{}<{}>", ours("Range"), ours(element));
         match field.value_type {

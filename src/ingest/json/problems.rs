@@ -33,7 +33,7 @@ pub(super) fn with_value(error: &Error, rest: &[u8]) -> Error {
 }
 
 #[cold]
-pub(super) fn value(error: value::Error, rest: &[u8]) -> Error {
+pub(super) fn value(error: value::Cause, rest: &[u8]) -> Error {
     Error::invalid_value(error, format_args!("{error}; found {}", shown(rest)))
 }
 

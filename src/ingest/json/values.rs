@@ -164,7 +164,7 @@ impl<'a> RowReader<'a> {
 
     /// Adds the value that starts at `start` to the message of an error.
     #[cold]
-    fn invalid(&self, error: crate::value::Error, start: Mark<'a>) -> Error {
+    fn invalid(&self, error: crate::value::Cause, start: Mark<'a>) -> Error {
         problems::value(error, self.tokens.from(start))
     }
 
@@ -178,7 +178,7 @@ impl<'a> RowReader<'a> {
     #[inline(never)]
     fn scalar<T>(
         &mut self,
-        load: impl FnOnce(Token<'_>) -> Result<T, crate::value::Error>,
+        load: impl FnOnce(Token<'_>) -> Result<T, crate::value::Cause>,
     ) -> Result<T, Error> {
         let start = self.tokens.mark();
         match self.tokens.scalar(load)? {
@@ -292,7 +292,7 @@ impl<'a> RowReader<'a> {
     fn checked_text(
         &mut self,
         number: u32,
-        check: fn(&str) -> Result<(), crate::value::Error>,
+        check: fn(&str) -> Result<(), crate::value::Cause>,
     ) -> Result<(), Error> {
         let (start, out) = (self.tokens.mark(), &mut *self.out);
         if self.tokens.peek() != b'"' {
@@ -310,9 +310,7 @@ impl<'a> RowReader<'a> {
         match (self.tokens.peek(), self.options.json_columns) {
             (b'"', Some(JsonColumns::Text)) => return self.checked_text(number, Json::check),
             (b'"', None) => {
-                if self.tokens.string(|text| {
-                    text.trim_start().starts_with(['{', '[']) && Json::check(text).is_ok()
-                })? {
+                if self.tokens.string(Json::is_held_by)? {
                     return Err(problems::json_in_a_string(self.tokens.from(start)));
                 }
                 self.tokens.rewind(start);
@@ -349,7 +347,7 @@ impl<'a> RowReader<'a> {
             };
             bounds[index] = Some(bound.map_err(|error| error.within(BOUNDS[index]))?);
         }
-        Range::new(bounds[0].flatten(), bounds[1].flatten())
+        Range::checked(bounds[0].flatten(), bounds[1].flatten())
             .map_err(|error| self.invalid(error, start))
     }
 }

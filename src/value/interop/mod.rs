@@ -7,7 +7,8 @@ macro_rules! from_instant {
             type Error = $crate::value::Error;
 
             fn try_from($instant: $foreign) -> Result<Self, Self::Error> {
-                Self::from_unix_picos(i128::saturating_mul($nanos, 1000))
+                Self::checked(i128::saturating_mul($nanos, 1000))
+                    .map_err(|cause| cause.making("Timestamp", format_args!("{:?}", $instant)))
             }
         }
 
@@ -32,13 +33,29 @@ macro_rules! convert {
     };
 }
 
-/// `TryFrom`, in one line.
+/// `TryFrom`, in one line. An error shows the value by `Display`, or in the `$format` given.
 macro_rules! try_convert {
     ($from:ty => $to:ty, |$value:ident| $body:expr) => {
+        try_convert!($from => $to, "{}", |$value| $body);
+    };
+    ($from:ty => $to:ty, $format:literal, |$value:ident| $body:expr) => {
         impl TryFrom<$from> for $to {
             type Error = $crate::value::Error;
 
             fn try_from($value: $from) -> Result<Self, $crate::value::Error> {
+                let convert = || -> Result<Self, $crate::value::Cause> { $body };
+                convert().map_err(|cause| cause.making(stringify!($to), format_args!($format, $value)))
+            }
+        }
+    };
+}
+
+/// `ToMicrosecond`, in one line.
+macro_rules! to_microsecond {
+    ($type:ty, |$value:ident| $body:expr) => {
+        impl $crate::value::ToMicrosecond for $type {
+            fn to_microsecond(self) -> Self {
+                let $value = self;
                 $body
             }
         }
@@ -55,24 +72,32 @@ mod with_time;
 
 use super::civil::NO_SUCH_DAY;
 use super::error::expected;
-use super::{Date, Error, PicoTimestamp, Time};
+use super::{Cause, Date, PicoTimestamp, Time};
 
-const BEYOND_TARGET: Error = expected!(OutOfRange, "a value that the other type can hold");
-const TOO_PRECISE: Error =
+const BEYOND_TARGET: Cause = expected!(OutOfRange, "a value that the other type can hold");
+const TOO_PRECISE: Cause =
     expected!(TooPrecise, "no digits beyond the last that the other type keeps");
 
-fn date(year: i32, month: u8, day: u8) -> Result<Date, Error> {
-    Date::new(year.try_into().map_err(|_| NO_SUCH_DAY)?, month, day)
+/// Another crate's time with nanoseconds, which [`Time::truncating`] and
+/// [`DateTime::truncating`](super::DateTime::truncating) take.
+pub trait ToMicrosecond {
+    /// The same time, without what lies beyond the microsecond.
+    #[must_use]
+    fn to_microsecond(self) -> Self;
 }
 
-fn time(hour: u8, minute: u8, second: u8, nanosecond: u32) -> Result<Time, Error> {
-    Time::new(hour, minute, second, thousandth(nanosecond.into())? as u32)
+fn date(year: i32, month: u8, day: u8) -> Result<Date, Cause> {
+    Date::checked(year.try_into().map_err(|_| NO_SUCH_DAY)?, month, day)
 }
 
-fn unix_nanos(instant: PicoTimestamp) -> Result<i128, Error> {
+fn time(hour: u8, minute: u8, second: u8, nanosecond: u32) -> Result<Time, Cause> {
+    Ok(Time::new(hour, minute, second, thousandth(nanosecond.into())? as u32)?)
+}
+
+fn unix_nanos(instant: PicoTimestamp) -> Result<i128, Cause> {
     thousandth(instant.unix_picos())
 }
 
-fn thousandth(number: i128) -> Result<i128, Error> {
+fn thousandth(number: i128) -> Result<i128, Cause> {
     if number % 1000 == 0 { Ok(number / 1000) } else { Err(TOO_PRECISE) }
 }

@@ -1,4 +1,4 @@
-use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, TimeZone, Timelike, Utc};
+use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, SubsecRound, TimeZone, Timelike, Utc};
 
 use super::{date, time};
 use crate::{Date, DateTime, Time, Timestamp};
@@ -21,5 +21,8 @@ convert!(Time => NaiveTime, |value| {
     Self::from_hms_micro_opt(hour.into(), minute.into(), second.into(), micros).expect(WIDER)
 });
 
-try_convert!(NaiveDateTime => DateTime, |both| Ok(Self::new(both.date().try_into()?, both.time().try_into()?)));
+try_convert!(NaiveDateTime => DateTime, "{:?}", |both| Ok(Self::new(both.date().try_into()?, both.time().try_into()?)));
 convert!(DateTime => NaiveDateTime, |value| Self::new(value.date().into(), value.time().into()));
+
+to_microsecond!(NaiveTime, |clock| clock.trunc_subsecs(6));
+to_microsecond!(NaiveDateTime, |both| both.trunc_subsecs(6));

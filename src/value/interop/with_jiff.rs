@@ -5,7 +5,7 @@ use crate::{Date, DateTime, Interval, PicoTimestamp, Time, Timestamp};
 
 from_instant!(jiff::Timestamp, |instant| instant.as_nanosecond());
 // jiff's range ends a day before BigQuery's.
-try_convert!(Timestamp => jiff::Timestamp, |instant| PicoTimestamp::from(instant).try_into());
+try_convert!(Timestamp => jiff::Timestamp, |instant| Ok(PicoTimestamp::from(instant).try_into()?));
 try_convert!(PicoTimestamp => jiff::Timestamp, |instant| {
     Self::from_duration(jiff::SignedDuration::from_nanos_i128(unix_nanos(instant)?)).map_err(|_| BEYOND_TARGET)
 });
@@ -28,3 +28,9 @@ try_convert!(civil::DateTime => DateTime, |both| Ok(Self::new(both.date().try_in
 convert!(DateTime => civil::DateTime, |value| Self::from_parts(value.date().into(), value.time().into()));
 
 try_convert!(jiff::SignedDuration => Interval, |duration| Self::checked(0, 0, thousandth(duration.as_nanos())?));
+
+to_microsecond!(civil::Time, |clock| clock.with().nanosecond(0).build().expect("0 is in range"));
+to_microsecond!(civil::DateTime, |both| Self::from_parts(
+    both.date(),
+    both.time().to_microsecond()
+));

@@ -23,3 +23,8 @@ try_convert!(PrimitiveDateTime => DateTime, |both| {
     Ok(Self::new(both.date().try_into()?, both.time().try_into()?))
 });
 convert!(DateTime => PrimitiveDateTime, |value| Self::new(value.date().into(), value.time().into()));
+
+to_microsecond!(::time::Time, |clock| clock
+    .replace_microsecond(clock.microsecond())
+    .expect("it was in range"));
+to_microsecond!(PrimitiveDateTime, |both| both.replace_time(both.time().to_microsecond()));

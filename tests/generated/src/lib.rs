@@ -12,6 +12,7 @@ macro_rules! generated {
 
 generated! {
     changes = "changes",
+    domain = "domain",
     handwritten = "handwritten",
     prost_cases = "prost_cases",
     prost_packed = "prost_packed",
@@ -30,3 +31,24 @@ generated! {
 #[rustfmt::skip]
 #[path = "../../data/released/project/rows/mod.rs"]
 pub mod released;
+
+/// A user's own type for a column, with no `Default` and an error that has no `Display`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Status {
+    Open,
+    Shipped,
+}
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl std::str::FromStr for Status {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        [Self::Open, Self::Shipped].into_iter().find(|status| status.to_string() == text).ok_or(())
+    }
+}

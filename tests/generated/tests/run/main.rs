@@ -1,5 +1,6 @@
 //! Runs the generated code.
 
+mod domain;
 mod names;
 mod ndjson;
 mod oracle;

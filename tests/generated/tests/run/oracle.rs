@@ -95,7 +95,7 @@ impl Oracle {
             [plain.clone(), decimal.to_plain_string(), decimal.to_scientific_notation()];
         let value = match self.wire {
             Wire::Text => Value::String(plain),
-            Wire::Packed => Value::Bytes(scaled.to_signed_bytes_le().into()),
+            _ => Value::Bytes(scaled.to_signed_bytes_le().into()),
         };
         (json!(self.rng.choice(spellings)), value)
     }

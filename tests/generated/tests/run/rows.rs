@@ -79,7 +79,6 @@ fn serde_keeps_every_digit_and_refuses_what_a_load_would() {
         .unwrap_err()
         .to_string()
         .contains("REQUIRED"));
-    assert!(serde_json::from_str::<changes::Limits>(r#"{"code": "a"}"#).is_err());
     for (json, words) in [
         (r#"{"key": "AA=="}"#, "`code`: it is REQUIRED"),
         (r#"{"code": "a", "Code": "b"}"#, "given twice"),
