@@ -48,7 +48,7 @@ impl Temporary {
     }
 
     /// A new folder among the system's temporary files.
-    #[cfg(feature = "builder")]
+    #[cfg(feature = "codegen")]
     pub fn folder(prefix: &str) -> io::Result<Self> {
         let _delay = delay_the_end();
         Ok(Self::register(tempfile::Builder::new().prefix(prefix).tempdir()?.keep()))
@@ -106,7 +106,7 @@ impl StagedFile {
         Ok(Self { file, replacement: Replacement { temporary, target } })
     }
 
-    #[cfg(feature = "builder")]
+    #[cfg(feature = "codegen")]
     pub fn close(self) -> Replacement {
         self.replacement
     }

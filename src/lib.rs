@@ -47,13 +47,17 @@
 pub mod row;
 pub mod value;
 
-#[cfg(feature = "schema")]
+#[cfg(feature = "__schema")]
+#[cfg_attr(docsrs, doc(cfg(feature = "schema")))]
 pub mod diagnostic;
-#[cfg(feature = "schema")]
+#[cfg(feature = "__schema")]
+#[cfg_attr(docsrs, doc(cfg(feature = "schema")))]
 pub mod layout;
-#[cfg(feature = "schema")]
+#[cfg(feature = "__schema")]
+#[cfg_attr(docsrs, doc(cfg(feature = "schema")))]
 pub mod review;
-#[cfg(feature = "schema")]
+#[cfg(feature = "__schema")]
+#[cfg_attr(docsrs, doc(cfg(feature = "schema")))]
 pub mod schema;
 
 #[cfg(feature = "builder")]
@@ -71,7 +75,7 @@ pub mod ndjson {
     pub use crate::ingest::{Chunk, Chunks, Input, JsonColumns, Options, Reject, StreamOptions};
 }
 
-#[cfg(any(feature = "client", feature = "builder"))]
+#[cfg(any(feature = "client", feature = "codegen"))]
 mod atomic;
 #[cfg(feature = "client")]
 pub mod client;

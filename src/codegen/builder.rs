@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 #[cfg(feature = "codegen")]
 use super::prost;
 use super::watch::Watched;
-use super::{Others, Output, rust};
+use super::{Others, rust};
 use crate::Wire;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::project::{Project, RustOptions, Settings};
@@ -173,9 +173,10 @@ impl Builder {
                 output
             }
         };
-        write(&output)?;
+        output.overwrite()?;
         if self.emits_rerun {
-            watched.tell_cargo(&out.join(".watched"));
+            let name = crate::project::files::with_slashes(&self.folder).replace('/', "-");
+            watched.tell_cargo(&Path::new(&out_dir).join(format!(".watched-for-{name}")));
         }
         Ok(())
     }
@@ -225,10 +226,4 @@ impl Builder {
         let derives = self.derives.iter().map(|path| path.parse().map_err(Diagnostic::error));
         Ok(RustOptions { serde: self.serde, derives: derives.collect::<Result<_, _>>()? })
     }
-}
-
-fn write(output: &Output) -> Result<(), Diagnostics> {
-    let plan = output.plan()?;
-    plan.write()?;
-    plan.prune()
 }

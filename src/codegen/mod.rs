@@ -1,6 +1,6 @@
 //! Writes `.proto` files and Rust.
 //!
-//! Each emitter returns an [`Output`] in memory. Only [`Plan`] touches the disk, and only once
+//! Each emitter returns an [`Output`] in memory. Only a `Plan` touches the disk, and only once
 //! everything has succeeded. A build script wants [`Builder`], which does it all in one call.
 
 mod builder;
@@ -9,6 +9,8 @@ mod earlier;
 mod module_tree;
 mod outline;
 mod output;
+#[cfg(feature = "codegen")]
+mod plan;
 #[cfg(feature = "codegen")]
 mod prost;
 mod proto;
@@ -19,7 +21,9 @@ mod watch;
 
 pub use builder::Builder;
 pub use outline::{outline, show};
-pub use output::{Output, Plan, Update};
+pub use output::Output;
+#[cfg(feature = "codegen")]
+pub use plan::{Plan, Update};
 #[cfg(feature = "codegen")]
 pub use prost::{ProstOptions, prost_messages};
 pub use proto::proto_files;

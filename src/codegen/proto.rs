@@ -3,14 +3,12 @@
 use std::path::Path;
 
 use minijinja::Value;
-use prost_types::field_descriptor_proto::Label;
 
 use super::template::{self, list, view};
 use super::{Output, comment, proto_options};
 use crate::Wire;
 use crate::diagnostic::{Diagnostic, printable};
-use crate::layout::descriptor::COLUMN_NAME_OPTION;
-use crate::layout::{Field, Message};
+use crate::layout::{COLUMN_NAME_OPTION, Field, Label, Message};
 use crate::project::header::Header;
 use crate::project::record::{
     ANNOTATIONS_PROTO, GOOGLE_ANNOTATIONS_PROTO, PACKED_WIRE_LINE, RECORD_NOTICE,

@@ -83,7 +83,7 @@ impl Source {
     }
 
     /// The bytes of a line, counted from 0, without its indentation.
-    #[cfg(feature = "builder")]
+    #[cfg(feature = "codegen")]
     pub fn line_span(&self, line: usize) -> Range<usize> {
         let milestones = self.milestones();
         let from = milestones[milestones.partition_point(|m| m.line <= line).saturating_sub(1)];
@@ -139,7 +139,7 @@ impl Source {
     }
 }
 
-#[cfg(all(test, feature = "builder"))]
+#[cfg(all(test, feature = "codegen"))]
 mod tests {
     use super::*;
 

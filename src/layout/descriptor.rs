@@ -1,14 +1,8 @@
-//! The part of `descriptor.proto` that a writer sends.
+//! The part of `descriptor.proto` that a writer sends, for descriptors that no `Layout` has made.
 //!
 //! It is declared here because `prost_types` has no room for the `column_name` option.
 
 use prost_types::EnumDescriptorProto;
-
-use super::Message;
-
-/// The extension that names a field's column, as `.proto` text refers to it.
-#[cfg(feature = "builder")]
-pub(crate) const COLUMN_NAME_OPTION: &str = "google.cloud.bigquery.storage.v1.column_name";
 
 #[derive(Clone, PartialEq, prost::Message)]
 pub(crate) struct Descriptor {
@@ -50,31 +44,12 @@ pub(crate) struct FieldOptions {
     column_name: Option<String>,
 }
 
+#[cfg(feature = "codegen")]
 impl FieldOptions {
     pub fn new(is_packed: bool, column_name: Option<&str>) -> Option<Self> {
         let options =
             Self { packed: is_packed.then_some(true), column_name: column_name.map(str::to_owned) };
         (options != Self::default()).then_some(options)
-    }
-}
-
-/// Each type is nested in its parent and named relatively, so the root stands alone.
-pub(super) fn describe(message: &Message<'_>) -> Descriptor {
-    let fields = message.fields.iter().map(|field| FieldDescriptor {
-        name: field.name.to_string(),
-        number: field.number,
-        label: field.label.into(),
-        r#type: field.proto_type.into(),
-        type_name: field.message.as_ref().map(|nested| nested.name.clone()),
-        default_value: None,
-        options: FieldOptions::new(field.is_packed(), field.column_name_option()),
-        json_name: field.needs_json_name.then(|| field.name.to_string()),
-    });
-    Descriptor {
-        name: message.name.clone(),
-        field: fields.collect(),
-        nested_type: message.nested().map(describe).collect(),
-        enum_type: Vec::new(),
     }
 }
 

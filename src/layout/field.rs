@@ -2,9 +2,7 @@
 
 use std::borrow::Cow;
 
-use prost_types::field_descriptor_proto::{Label, Type as ProtoType};
-
-use super::Message;
+use super::{Label, Message, ProtoType};
 use crate::Wire;
 use crate::schema::{Column, Precision, RangeElement, Type};
 
@@ -177,15 +175,7 @@ impl<'t> Field<'t> {
 
     /// Its type as a `.proto` file spells it.
     pub fn proto_type_name(&self) -> &str {
-        match (&self.message, self.proto_type) {
-            (Some(message), _) => &message.name,
-            (_, ProtoType::Int32) => "int32",
-            (_, ProtoType::Int64) => "int64",
-            (_, ProtoType::Double) => "double",
-            (_, ProtoType::Bool) => "bool",
-            (_, ProtoType::Bytes) => "bytes",
-            _ => "string",
-        }
+        self.message.as_ref().map_or(self.proto_type.name(), |message| &message.name)
     }
 
     /// Whether it is an array whose elements share one length-delimited field.

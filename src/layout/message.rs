@@ -3,10 +3,8 @@
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use prost_types::field_descriptor_proto::Label;
-
 use super::{
-    CHANGE_SEQUENCE_COLUMN, CHANGE_TYPE_COLUMN, Cardinality, Field, Format, Naming, Numbers,
+    CHANGE_SEQUENCE_COLUMN, CHANGE_TYPE_COLUMN, Cardinality, Field, Format, Label, Naming, Numbers,
     ValueType, java, names,
 };
 use crate::Wire;

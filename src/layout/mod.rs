@@ -13,19 +13,25 @@
 //! # Ok::<(), bqschema::diagnostic::Diagnostics>(())
 //! ```
 
+mod describe;
+#[cfg(any(feature = "client", feature = "codegen"))]
 pub(crate) mod descriptor;
 mod field;
 pub(crate) mod java;
 mod message;
 pub(crate) mod names;
 mod numbers;
+mod protobuf;
 
 pub(crate) use field::is_cdc_column;
 pub use field::{CHANGE_SEQUENCE_COLUMN, CHANGE_TYPE_COLUMN, Cardinality, Field, ValueType};
 pub use message::Message;
 #[cfg(feature = "builder")]
-pub(crate) use numbers::{FORBIDDEN_NUMBERS, Numbered};
+pub(crate) use numbers::{FORBIDDEN_NUMBERS, Numbered, merged};
 pub(crate) use numbers::{Numbers, covers};
+#[cfg(feature = "builder")]
+pub(crate) use protobuf::COLUMN_NAME_OPTION;
+pub(crate) use protobuf::{Label, ProtoType};
 
 use crate::Wire;
 use crate::schema::Table;
@@ -107,6 +113,6 @@ impl<'t> Layout<'t> {
 
     /// The serialised, self-contained `DescriptorProto` that a writer sends ahead of its rows.
     pub fn descriptor(&self) -> Vec<u8> {
-        prost::Message::encode_to_vec(&descriptor::describe(&self.root))
+        describe::descriptor(&self.root)
     }
 }

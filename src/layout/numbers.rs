@@ -4,10 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use prost_types::field_descriptor_proto::Type as ProtoType;
-
 use super::message::Member;
-use super::{ValueType, is_cdc_column};
+use super::{ProtoType, ValueType, is_cdc_column};
 use crate::Wire;
 use crate::schema::{Mode, fold_case};
 
@@ -19,7 +17,7 @@ pub(crate) const FORBIDDEN_NUMBERS: RangeInclusive<u32> = 19_000..=19_999;
 pub(crate) struct Numbers {
     /// By the column's name, case folded.
     pub columns: HashMap<String, Numbered>,
-    /// Sorted.
+    /// Sorted, and no two touch.
     pub reserved: Vec<RangeInclusive<u32>>,
 }
 
@@ -131,17 +129,17 @@ impl Numbers {
 
     /// Whether each of the `earlier` numbers still has its column, or is reserved.
     fn respects(&self, earlier: &Self) -> bool {
-        let reserved = merged(self.reserved.clone());
+        let reserved = &self.reserved;
         let keeps_field = |(column, old): (&String, &Numbered)| match self
             .columns
             .get(column)
             .filter(|field| field.number == old.number)
         {
             Some(field) => field.nested.iter().zip(&old.nested).all(|(new, old)| new.respects(old)),
-            None => range_holding(&reserved, old.number).is_some(),
+            None => range_holding(reserved, old.number).is_some(),
         };
         earlier.columns.iter().all(keeps_field)
-            && earlier.reserved.iter().all(|range| covers(&reserved, range))
+            && earlier.reserved.iter().all(|range| covers(reserved, range))
     }
 }
 
@@ -157,7 +155,7 @@ pub(crate) fn covers(ranges: &[RangeInclusive<u32>], range: &RangeInclusive<u32>
 }
 
 /// Sorts ranges and joins those that touch.
-fn merged(mut ranges: Vec<RangeInclusive<u32>>) -> Vec<RangeInclusive<u32>> {
+pub(crate) fn merged(mut ranges: Vec<RangeInclusive<u32>>) -> Vec<RangeInclusive<u32>> {
     ranges.sort_by_key(|range| *range.start());
     ranges.dedup_by(|next, kept| {
         let touches = *next.start() <= kept.end() + 1;

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 use toml::Spanned;
 
 use super::files;
+use super::patterns::Patterns;
 use super::proto_section::ProtoSection;
 use super::rust_options::RustSection;
 use crate::Wire;
@@ -54,7 +54,7 @@ pub(crate) struct Config {
     pub folder: PathBuf,
     pub root: Option<PathBuf>,
     pub proto_dir: Option<PathBuf>,
-    excluded: Gitignore,
+    excluded: Patterns,
 }
 
 impl Config {
@@ -75,16 +75,13 @@ impl Config {
                 .map_err(|error| error.at(source.locate(approval.span())))?;
         }
         check_messages(&file, &source)?;
-        let mut excluded = GitignoreBuilder::new(folder);
+        let mut excluded = Patterns::new(folder);
         for pattern in &file.exclude {
-            let invalid = |error: ignore::Error| {
-                Diagnostic::error(error.to_string()).at(source.locate(pattern.span()))
-            };
-            excluded.add_line(None, pattern.get_ref()).map_err(invalid)?;
+            excluded.add(pattern.get_ref()).map_err(|_| {
+                Diagnostic::error("the pattern leaves a bracket, a brace or an escape open")
+                    .at(source.locate(pattern.span()))
+            })?;
         }
-        let excluded = excluded
-            .build()
-            .map_err(|error| Diagnostic::error(error.to_string()).in_file(&source.path))?;
         let resolve = |path: &Option<PathBuf>| {
             path.as_ref().map(|path| files::absolute(&folder.join(path))).transpose()
         };
@@ -121,7 +118,7 @@ impl Config {
     }
 
     pub fn excludes(&self, file: &Path) -> bool {
-        self.excluded.matched_path_or_any_parents(file, false).is_ignore()
+        self.excluded.leave_out(file)
     }
 }
 

@@ -141,7 +141,7 @@ impl Discovery {
     pub fn other_files(
         &mut self,
         root: &Arc<Root>,
-        filter: impl Fn(&Path) -> bool + Clone + Send + Sync + 'static,
+        filter: &dyn Fn(&Path) -> bool,
     ) -> Vec<SchemaFile> {
         let search =
             SchemaSearch { folder: &root.folder, obeys_gitignore: self.obeys_gitignore(), filter };
@@ -182,7 +182,7 @@ impl Discovery {
         let paths = if input.is_folder {
             self.searched.push(input.absolute_folder.clone());
             let obeys_gitignore = self.obeys_gitignore();
-            SchemaSearch { folder: input.path, obeys_gitignore, filter: |_: &Path| true }
+            SchemaSearch { folder: input.path, obeys_gitignore, filter: &|_| true }
                 .run(&mut self.warnings)?
         } else {
             vec![input.path.to_owned()]

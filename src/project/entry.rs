@@ -19,6 +19,7 @@ pub struct Entry {
     pub(super) identity: Identity,
     id: String,
     /// Whether the id is stated somewhere, rather than taken from the name.
+    #[cfg_attr(not(feature = "codegen"), expect(dead_code, reason = "only a review reads it"))]
     pub(super) declares_id: bool,
     format: Format,
     pub(crate) custom_types: CustomTypes,

@@ -2,8 +2,6 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use rayon::prelude::*;
-
 use crate::diagnostic::Diagnostic;
 
 /// Below this much input, starting threads costs more than it saves.
@@ -24,10 +22,14 @@ pub(crate) fn map<'a, T: Sync, U: Send>(
     work: impl Fn(&'a T) -> U + Sync,
 ) -> Vec<U> {
     if is_large && items.len() > 1 {
-        items.par_iter().with_max_len(1).map(&work).collect()
-    } else {
-        items.iter().map(work).collect()
+        // A build script goes without threads, since compiling rayon would cost it more than they save.
+        #[cfg(feature = "codegen")]
+        {
+            use rayon::prelude::*;
+            return items.par_iter().with_max_len(1).map(&work).collect();
+        }
     }
+    items.iter().map(work).collect()
 }
 
 /// The canonical form of a path whose last parts need not exist yet.

@@ -109,7 +109,7 @@ pub(super) fn assign(
     };
     let root_needs_left_behind = !left_behind.is_empty() && !discovery.covers(&root) && {
         let recorded = root.records.names_by_source();
-        let others = discovery.other_files(&root, |_| true);
+        let others = discovery.other_files(&root, &|_| true);
         others.iter().any(|file| !recorded.contains_key(&file.absolute))
     };
 
@@ -144,7 +144,7 @@ pub(super) fn assign(
 fn rivals(candidates: &[Candidate], discovery: &mut Discovery) -> Vec<Candidate> {
     let root = &candidates[0].file.root;
     let names = candidates.iter().map(|candidate| candidate.file.wanted_name.as_str());
-    let files = discovery.other_files(root, naming::could_clash_with(&root.folder, names));
+    let files = discovery.other_files(root, &naming::could_clash_with(&root.folder, names));
     // A file of rows often lies beside its schema, under nearly the same name. It is no rival.
     let if_table = |file: SchemaFile| {
         let table = Table::read(&file.path).ok()?;

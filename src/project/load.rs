@@ -69,7 +69,15 @@ pub(super) fn project(
     entries.sort_by(|one, other| one.source().cmp(other.source()));
     let warnings = problems.into_warnings()?;
     let Discovery { inputs, searched, .. } = discovery;
-    Ok(Project { entries, warnings, inputs, searched, checkout: None, is_large })
+    Ok(Project {
+        entries,
+        warnings,
+        inputs,
+        searched,
+        #[cfg(feature = "codegen")]
+        checkout: None,
+        is_large,
+    })
 }
 
 /// Finding nothing must not read as a pass.

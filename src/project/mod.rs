@@ -22,10 +22,12 @@ pub(crate) mod header;
 mod identity;
 mod load;
 mod naming;
+mod patterns;
 mod proto_section;
 #[cfg(feature = "cli")]
 pub(crate) mod pulled;
 pub(crate) mod record;
+#[cfg(feature = "codegen")]
 mod reviewing;
 mod root;
 mod rust_options;
@@ -65,10 +67,12 @@ pub struct Project {
     entries: Vec<Entry>,
     warnings: Diagnostics,
     /// The files and folders that were asked for.
+    #[cfg_attr(not(feature = "codegen"), expect(dead_code, reason = "only a review reads it"))]
     inputs: Vec<PathBuf>,
     /// The absolute paths of those inputs that are folders.
     searched: Vec<PathBuf>,
     /// For the old side of a review, the copy of the repository that it was read from.
+    #[cfg(feature = "codegen")]
     checkout: Option<git::Mirror>,
     pub(crate) is_large: bool,
 }
@@ -131,9 +135,5 @@ impl Project {
     pub(crate) fn record_coverage(&self) -> Coverage {
         let settled = self.entries.iter().filter(|entry| !entry.identity.root_needs_left_behind);
         Coverage::new(settled.map(|entry| entry.root().folder.as_path()), &self.searched)
-    }
-
-    fn is_one_file(&self) -> bool {
-        self.inputs.len() == 1 && self.searched.is_empty()
     }
 }

@@ -1,8 +1,7 @@
 //! The names of the tables in one root. No two have the same record or the same root message.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
-use std::sync::Arc;
 
 use super::discover::SchemaFile;
 use super::files;
@@ -36,19 +35,18 @@ fn without_schema_suffix(stem: &str) -> &str {
 pub(super) fn could_clash_with<'a>(
     root: &Path,
     tables: impl Iterator<Item = &'a str>,
-) -> impl Fn(&Path) -> bool + Clone + Send + Sync + 'static {
+) -> impl Fn(&Path) -> bool {
     // Names that clash differ only in letter case, accents and punctuation.
     fn skeleton(name: &str) -> String {
         let ascii = deunicode::deunicode_with_tofu_cow(name, "");
         ascii.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
     }
-    let skeletons: Arc<std::collections::BTreeSet<_>> = Arc::new(tables.map(skeleton).collect());
-    let root = root.to_owned();
+    let skeletons: BTreeSet<_> = tables.map(skeleton).collect();
     move |path| {
-        let as_folder = skeleton(&path.strip_prefix(&root).unwrap_or(path).to_string_lossy());
+        let as_folder = skeleton(&path.strip_prefix(root).unwrap_or(path).to_string_lossy());
         let next = skeletons.range::<String, _>(&as_folder..).next();
         next.is_some_and(|next| next.starts_with(&as_folder))
-            || skeletons.contains(&skeleton(&table_name(&root, path)))
+            || skeletons.contains(&skeleton(&table_name(root, path)))
     }
 }
 

@@ -173,6 +173,10 @@ impl Project {
         self.warnings.iter().filter(|warning| !known.contains(&gist(warning))).cloned().collect()
     }
 
+    fn is_one_file(&self) -> bool {
+        self.inputs.len() == 1 && self.searched.is_empty()
+    }
+
     /// Each `bqschema.toml` that applies to some table, by its folder.
     fn configs(&self) -> BTreeMap<&Path, Governed<'_>> {
         let mut configs = BTreeMap::new();

@@ -1,42 +1,41 @@
 //! Searches folders for schema files and for generated files.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use ignore::{DirEntry, WalkBuilder};
+use walkdir::{DirEntry, WalkDir};
 
+use super::patterns::{Patterns, Verdict};
 use super::{files, git};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 
 const SCHEMA_EXTENSIONS: [&str; 3] = ["json", "bq", "schema"];
 
 /// A search for the schema files at any depth of a folder. Hidden ones are left out.
-pub(super) struct SchemaSearch<'a, Filter> {
+pub(super) struct SchemaSearch<'a> {
     pub folder: &'a Path,
     /// False in a checkout of a revision, where every file is tracked.
     pub obeys_gitignore: bool,
     /// Says which files and folders to look at.
-    pub filter: Filter,
+    pub filter: &'a dyn Fn(&Path) -> bool,
 }
 
-impl<Filter: Fn(&Path) -> bool + Clone + Send + Sync + 'static> SchemaSearch<'_, Filter> {
+impl SchemaSearch<'_> {
     /// The files, sorted. One that git tracks is found whatever `.gitignore` says.
     pub fn run(self, warnings: &mut Diagnostics) -> Result<Vec<PathBuf>, Diagnostic> {
-        let is_in_repository =
-            files::absolute(self.folder)?.ancestors().any(|above| above.join(".git").exists());
-        let mut walk = visible(self.folder);
-        let filter = self.filter.clone();
-        walk.follow_links(true).filter_entry(move |entry| filter(entry.path()));
-        if self.obeys_gitignore {
-            // Only rules that every checkout shares, so that output does not depend on the machine.
-            walk.git_ignore(true).require_git(is_in_repository).parents(is_in_repository);
-        }
-        let entries = entries(self.folder, &walk, &SCHEMA_EXTENSIONS)?;
+        let mut gitignores =
+            self.obeys_gitignore.then(|| Gitignores::above(self.folder)).transpose()?;
+        let mut has_ignored_some = false;
+        let mut found = search(self.folder, &SCHEMA_EXTENSIONS, true, |entry| {
+            if entry.depth() > 0 && !(self.filter)(entry.path()) {
+                return false;
+            }
+            let is_ignored = gitignores.as_mut().is_some_and(|gitignores| gitignores.ignore(entry));
+            has_ignored_some |= is_ignored;
+            !is_ignored
+        })?;
 
         // Starting git costs more than a small search, so it is only asked if it could matter.
-        let asks_git = self.obeys_gitignore && is_in_repository && self.has_passed_over(&entries);
-        let mut found = ordinary_files(entries, &SCHEMA_EXTENSIONS);
-        if asks_git {
+        if has_ignored_some && gitignores.is_some_and(|gitignores| gitignores.is_in_repository) {
             match git::tracked_files(self.folder) {
                 Ok(tracked) => found.extend(tracked.iter().filter_map(|file| self.if_wanted(file))),
                 Err(error) => warnings.push(
@@ -46,94 +45,142 @@ impl<Filter: Fn(&Path) -> bool + Clone + Send + Sync + 'static> SchemaSearch<'_,
                     .with_help(error.message()),
                 ),
             }
+            found.sort();
+            found.dedup();
         }
-        found.sort();
-        found.dedup();
         Ok(found)
-    }
-
-    /// Whether the walk that gave `entries` has left out a schema file, or a folder that could hold one.
-    fn has_passed_over(&self, entries: &[DirEntry]) -> bool {
-        let visited: HashSet<_> = entries.iter().map(|entry| entry.path().as_os_str()).collect();
-        let is_passed_over = |path: PathBuf| {
-            !visited.contains(path.as_os_str())
-                && self.is_eligible(&path)
-                && (has_extension(&path, &SCHEMA_EXTENSIONS) || path.is_dir())
-        };
-        let folders =
-            entries.iter().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()));
-        let mut children =
-            folders.filter_map(|folder| folder.path().read_dir().ok()).flatten().flatten();
-        children.any(|child| is_passed_over(child.path()))
-    }
-
-    fn is_eligible(&self, path: &Path) -> bool {
-        let is_hidden =
-            path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-        !is_hidden && (self.filter)(path)
     }
 
     /// The path of a tracked file, which is `relative` to the folder, if it is a schema file.
     fn if_wanted(&self, relative: &Path) -> Option<PathBuf> {
         let path = self.folder.join(relative);
-        let depth = relative.components().count();
+        let mut parts = path.ancestors().take(relative.components().count());
         let is_wanted = has_extension(&path, &SCHEMA_EXTENSIONS)
-            && path.ancestors().take(depth).all(|part| self.is_eligible(part))
+            && parts.all(|part| !is_hidden(part) && (self.filter)(part))
             && path.is_file();
         is_wanted.then_some(path)
+    }
+}
+
+/// The `.gitignore` files that apply where a search is. A user's own global rules are not among
+/// them, so that output does not depend on the machine.
+struct Gitignores<'a> {
+    folder: &'a Path,
+    absolute_folder: PathBuf,
+    is_in_repository: bool,
+    /// One for each folder, the outermost first.
+    levels: Vec<Level>,
+    /// How many of the levels are above the folder of the search.
+    levels_above: usize,
+}
+
+struct Level {
+    patterns: Patterns,
+    /// The rules of the folders above a repository do not reach into it.
+    is_repository: bool,
+}
+
+impl Level {
+    fn of(folder: &Path) -> Self {
+        Self {
+            patterns: Patterns::of_gitignore(folder),
+            is_repository: folder.join(".git").exists(),
+        }
+    }
+}
+
+impl<'a> Gitignores<'a> {
+    fn above(folder: &'a Path) -> Result<Self, Diagnostic> {
+        let absolute_folder = files::absolute(folder)?;
+        let top = absolute_folder.ancestors().position(|above| above.join(".git").exists());
+        let outer = absolute_folder.ancestors().skip(1).take(top.unwrap_or(0));
+        let mut levels: Vec<_> = outer.map(Level::of).collect();
+        levels.reverse();
+        let (is_in_repository, levels_above) = (top.is_some(), levels.len());
+        Ok(Self { folder, absolute_folder, is_in_repository, levels, levels_above })
+    }
+
+    /// It must be given the entries in the order of the search, which goes depth first.
+    fn ignore(&mut self, entry: &DirEntry) -> bool {
+        self.levels.truncate(self.levels_above + entry.depth());
+        let path = self
+            .absolute_folder
+            .join(entry.path().strip_prefix(self.folder).unwrap_or(entry.path()));
+        let is_folder = entry.file_type().is_dir();
+        let innermost_repository = self.levels.iter().rposition(|level| level.is_repository);
+        let mut applying = self.levels[innermost_repository.unwrap_or(0)..].iter().rev();
+        let verdict = applying.find_map(|level| level.patterns.verdict(&path, is_folder));
+
+        // A folder that is named outright is searched, whatever is said of it.
+        let is_ignored = entry.depth() > 0 && verdict == Some(Verdict::LeftOut);
+        if is_folder && !is_ignored {
+            self.levels.push(Level::of(&path));
+        }
+        is_ignored
     }
 }
 
 /// The files with this extension at any depth, sorted. Links are followed.
 #[cfg(feature = "codegen")]
 pub(crate) fn source_files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>, Diagnostic> {
-    let entries = entries(folder, visible(folder).follow_links(true), &[extension])?;
-    let mut found = ordinary_files(entries, &[extension]);
-    found.sort();
-    Ok(found)
+    search(folder, &[extension], true, |_| true)
 }
 
 /// The same in a folder of output. A link to a folder leads to someone else's, and is not followed.
 pub(crate) fn generated_files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>, Diagnostic> {
-    let entries = entries(folder, &visible(folder), &[extension])?;
-    let paths = entries.into_iter().map(DirEntry::into_path);
-    let mut found: Vec<_> = paths.filter(|path| has_extension(path, &[extension])).collect();
+    search(folder, &[extension], false, |_| true)
+}
+
+/// `is_wanted` is asked about each folder, and each file with one of the `extensions`, unless hidden.
+fn search(
+    folder: &Path,
+    extensions: &[&str],
+    follows_links: bool,
+    mut is_wanted: impl FnMut(&DirEntry) -> bool,
+) -> Result<Vec<PathBuf>, Diagnostic> {
+    let is_candidate = |entry: &DirEntry| {
+        let is_of_kind = entry.file_type().is_dir() || has_extension(entry.path(), extensions);
+        entry.depth() == 0 || is_of_kind && !is_hidden(entry.path())
+    };
+    let walk = WalkDir::new(folder).follow_links(follows_links).into_iter();
+    let mut found = Vec::new();
+    for item in walk.filter_entry(|entry| is_candidate(entry) && is_wanted(entry)) {
+        match item {
+            // Opening a FIFO would wait for a writer, and git holds none, so it is no one's file.
+            Ok(entry) if entry.file_type().is_file() => found.push(entry.into_path()),
+            Ok(entry) if entry.path_is_symlink() && entry.path().is_file() => {
+                found.push(entry.into_path())
+            }
+            Ok(_) => {}
+            Err(error) => {
+                // A dangling link matters only if it stands for a file that is wanted.
+                let is_harmless = |path: &Path| {
+                    path != folder
+                        && (is_hidden(path) || !has_extension(path, extensions) && !path.exists())
+                };
+                if !error.path().is_some_and(is_harmless) {
+                    return Err(Diagnostic::io(
+                        "search",
+                        error.path().unwrap_or(folder),
+                        error_of(&error),
+                    ));
+                }
+            }
+        }
+    }
     found.sort();
     Ok(found)
 }
 
-fn visible(folder: &Path) -> WalkBuilder {
-    let mut walk = WalkBuilder::new(folder);
-    walk.standard_filters(false).hidden(true);
-    walk
-}
-
-fn entries(
-    folder: &Path,
-    walk: &WalkBuilder,
-    wanted: &[&str],
-) -> Result<Vec<DirEntry>, Diagnostic> {
-    let mut entries = Vec::new();
-    for item in walk.build() {
-        match item {
-            Ok(entry) => entries.push(entry),
-            // A dangling link matters only if it stands for a file that is wanted.
-            Err(ignore::Error::WithPath { path, .. })
-                if !has_extension(&path, wanted) && !path.exists() => {}
-            Err(error) => {
-                let message = format!("cannot search `{}`: {error}", folder.display());
-                return Err(Diagnostic::failure(message));
-            }
-        }
+fn error_of(error: &walkdir::Error) -> std::io::Error {
+    match error.io_error() {
+        Some(cause) => std::io::Error::new(cause.kind(), cause.to_string()),
+        None => std::io::Error::other("it is a link to a folder that holds it"),
     }
-    Ok(entries)
 }
 
-/// Opening a FIFO would wait for a writer, and git holds none, so it is no one's file.
-fn ordinary_files(entries: Vec<DirEntry>, extensions: &[&str]) -> Vec<PathBuf> {
-    let files =
-        entries.into_iter().filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()));
-    files.map(DirEntry::into_path).filter(|path| has_extension(path, extensions)).collect()
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -103,6 +103,69 @@ fn new_numbers_skip_those_that_protobuf_keeps() {
 }
 
 #[test]
+fn a_record_means_the_same_however_it_is_laid_out_and_no_damage_makes_a_panic() {
+    let sandbox = Sandbox::new();
+    let record =
+        |fields| json!([{"name": "r", "type": "RECORD", "fields": schema(fields)}]).to_string();
+    for fields in
+        ["gone:DATE x-é:INT64:REPEATED message:STRING", "message:STRING x-é:INT64:REPEATED"]
+    {
+        sandbox.write("s/t.json", record(fields)).run("gen-proto s", 0);
+    }
+    let descriptor = || {
+        let project = Project::load(&[sandbox.path("s")], &Settings::default());
+        project.map(|project| project.entries()[0].layout().descriptor()).ok()
+    };
+    let (text, expected) = (sandbox.read("proto/t.proto"), descriptor());
+    for (old, new) in [
+        (" = ", "\n  /* = */ =\t"),
+        ("\"x-é\"", "'x\\055' \"\\xc3\\251\""),
+        ("\"x-é\"", "\"x-\\u00e9\", (other) = { list: [1, 2] }"),
+        (
+            "= 3; // STRING",
+            "= 0x3;; /* no comment of its own */ reserved \"gone\"; option x = {a: 1;};",
+        ),
+        ("3; // STRING", "03; /* STRING */ reserved \"gone\"; option deprecated = true;;"),
+        ("optional R r", "optional .T.R r"),
+    ] {
+        sandbox.write("proto/t.proto", &text).edit("proto/t.proto", old, new);
+        let keeps_its_type = !new.contains("no comment");
+        assert_eq!(descriptor(), expected.clone().filter(|_| keeps_its_type), "{new}");
+    }
+
+    let mut rng = fastrand::Rng::with_seed(1);
+    let pieces = [
+        "",
+        "\"",
+        "'",
+        "\\",
+        "{",
+        "}",
+        "[",
+        "]",
+        ";",
+        "/*",
+        "//",
+        "é",
+        "0",
+        "99999999999",
+        "to",
+        "message M {",
+    ];
+    let mut refused = 0;
+    for _ in 0..1000 {
+        let start = text.floor_char_boundary(rng.usize(text.find("syntax").unwrap()..text.len()));
+        let end = text.floor_char_boundary(start + rng.usize(..4));
+        sandbox.write(
+            "proto/t.proto",
+            [&text[..start], rng.choice(pieces).unwrap(), &text[end..]].concat(),
+        );
+        refused += usize::from(descriptor().is_none());
+    }
+    assert!(refused > 300, "{refused}");
+}
+
+#[test]
 fn a_damaged_record_is_an_error_and_stays_as_it_is() {
     for (old, new, words) in [
         ("b = 2;", "b = 1;", &["duplicate field number 1", "t.proto:8:3", "delete the line"][..]),

@@ -9,11 +9,12 @@ use prost_types::{DescriptorProto, FileDescriptorProto};
 use protox::file::{File, FileResolver, GoogleFileResolver};
 use protox::prost_reflect::{DescriptorPool, FileDescriptor};
 
+use super::problems::{from_protox, line_of};
 use crate::codegen::proto;
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::layout::names;
 use crate::project::header::Header;
-use crate::project::record::{ANNOTATIONS_PROTO, GOOGLE_ANNOTATIONS_PROTO, from_protox, line_of};
+use crate::project::record::{ANNOTATIONS_PROTO, GOOGLE_ANNOTATIONS_PROTO};
 use crate::project::{Coverage, files, walk};
 
 pub(super) struct Input {

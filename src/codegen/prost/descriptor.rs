@@ -12,7 +12,8 @@ use protox::prost_reflect::{EnumDescriptor, FieldDescriptor as Field, Kind, Mess
 
 use super::compile::Compiled;
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::layout::descriptor::{COLUMN_NAME_OPTION, Descriptor, FieldDescriptor, FieldOptions};
+use crate::layout::COLUMN_NAME_OPTION;
+use crate::layout::descriptor::{Descriptor, FieldDescriptor, FieldOptions};
 use crate::layout::names;
 
 /// prost's derive crashes rustc somewhere above this.

@@ -2,6 +2,7 @@
 
 mod compile;
 mod descriptor;
+mod problems;
 mod rename;
 
 use std::collections::{HashMap, HashSet};

@@ -1,11 +1,13 @@
 //! Asks the `git` program about a repository.
 
+#[cfg(feature = "codegen")]
 mod checkout;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+#[cfg(feature = "codegen")]
 pub(super) use checkout::{Checkout, Mirror, Selection};
 
 use crate::diagnostic::Diagnostic;
@@ -60,6 +62,7 @@ impl Git {
     }
 
     /// Runs a command that prints one line.
+    #[cfg(feature = "codegen")]
     fn line(&self, arguments: &[&str]) -> Result<String, Diagnostic> {
         let output = self.run(arguments, b"")?;
         Ok(String::from_utf8_lossy(&output).trim_end_matches(['\r', '\n']).to_owned())

@@ -3,11 +3,11 @@
 mod folder;
 mod left_behind;
 mod parse;
+mod syntax;
+mod tokens;
 
 pub(crate) use folder::RecordFolder;
 pub(super) use left_behind::LeftBehind;
-#[cfg(feature = "codegen")]
-pub(crate) use parse::{from_protox, line_of};
 
 use crate::layout::{Format, Numbers};
 
