@@ -78,6 +78,10 @@ impl LoadEvents for Events {
     }
 
     fn resume_rejects(&mut self, count: u64, mark: RejectsMark) -> Result<(), Error> {
+        // With none to keep, the file is replaced as it is by a first run.
+        if count == 0 {
+            return Ok(());
+        }
         self.rejects.as_mut().map(|file| file.resume(count, mark)).transpose()?;
         self.has_saved_rejects = true;
         Ok(())

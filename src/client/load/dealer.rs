@@ -65,29 +65,29 @@ impl Dealer {
 
     /// Deals those rows of the chunk that are still unsent, and rejects the bad ones among them.
     ///
-    /// If a bad row ends the load, the rows before it are dealt, and the inner error is its own.
+    /// If a bad row ends the load, the rows before it are dealt, and it is given as the fault.
     pub async fn deal(
         &mut self,
         chunk: Chunk,
         journal: &Journal<'_, impl LoadEvents>,
-    ) -> Result<Result<(), Error>, Error> {
+    ) -> Result<Option<InputFault>, Error> {
         let mut rows = journal.ledger.lock().note_read(chunk.row_numbers());
         let too_large = self.rows_too_large(&chunk);
         let mut rejects: Vec<_> = chunk.rejects.iter().chain(&too_large).collect();
         rejects.retain(|reject| rows.contains(reject.row_number));
         rejects.sort_by_key(|reject| reject.row_number);
 
-        let mut outcome = Ok(());
+        let mut fault = None;
         for reject in rejects {
-            outcome = journal.reject(reject, None);
-            let left_out_end = if outcome.is_ok() { reject.row_number + 1 } else { OPEN_END };
-            rows.remove(reject.row_number..left_out_end);
-            if outcome.is_err() {
+            if let Err(error) = journal.reject(reject, None) {
+                fault = Some(InputFault(error));
+                rows.remove(reject.row_number..OPEN_END);
                 break;
             }
+            rows.remove(reject.row_number..reject.row_number + 1);
         }
         if rows.is_empty() {
-            return Ok(outcome);
+            return Ok(fault);
         }
 
         self.check_sequence_numbers(&chunk)?;
@@ -97,7 +97,7 @@ impl Dealer {
         if self.should_send_now() {
             self.send_held(journal).await?;
         }
-        Ok(outcome)
+        Ok(fault)
     }
 
     /// Saves where the held rows go, and then gives them to their lanes.
@@ -105,7 +105,7 @@ impl Dealer {
         if self.held.is_empty() {
             return Ok(());
         }
-        journal.save_before_sending()?;
+        journal.save_if_needed()?;
         for HeldChunk { chunk, rows, lane } in std::mem::take(&mut self.held) {
             self.lanes[lane].wait_for_room().await?;
             for run in chunk.runs() {
@@ -194,3 +194,6 @@ fn parts<'a>(
         run.take_first(numbers.end - numbers.start)
     })
 }
+
+/// A bad row or an unreadable input. It ends the load, but leaves the lanes working.
+pub(super) struct InputFault(pub Error);

@@ -76,10 +76,10 @@ impl<'a, E: LoadEvents> Journal<'a, E> {
         Ok(())
     }
 
-    /// Saves what must be on disk before the rows that the ledger has assigned may be sent.
+    /// Saves what must be on disk before the load goes on: the checkpoint, and the rejects so far.
     ///
     /// Without a checkpoint, the rejects of pending streams can wait: no row appears until the commit.
-    pub fn save_before_sending(&self) -> Result<(), Error> {
+    pub fn save_if_needed(&self) -> Result<(), Error> {
         let rows_appear_at_once = self.load.stream != StreamKind::Pending;
         if self.load.checkpoint.is_none() && !rows_appear_at_once {
             return Ok(());
@@ -104,7 +104,7 @@ impl<'a, E: LoadEvents> Journal<'a, E> {
         while let Some(SaveRequest { lane, refused, done }) = requests.recv().await {
             let rejected = refused.iter().try_for_each(|reject| self.reject(reject, Some(lane)));
             // A lane that has been dropped no longer listens.
-            let _ = done.send(rejected.and_then(|()| self.save_before_sending()));
+            let _ = done.send(rejected.and_then(|()| self.save_if_needed()));
         }
         std::future::pending().await
     }

@@ -10,7 +10,7 @@
 //!
 //! 1. Before a row is sent, the checkpoint says which stream it goes to and in which order. So a
 //!    stream's length says exactly which rows it holds.
-//! 2. A new run first closes the streams of the old one, and so learns their final lengths. A
+//! 2. A new run first closes each stream of the old one that could still grow, and learns its length. A
 //!    request of the old run that is still on its way can then no longer put a row in the table.
 //! 3. The new run sends only the rows that no stream holds and that were not rejected, and it
 //!    sends them to new streams.
@@ -55,7 +55,7 @@ impl Client {
             error = &mut interrupt => Err(error),
         };
         match started {
-            Ok(run) => run.to_the_end(interrupt).await,
+            Ok(started) => started.run(interrupt).await,
             Err(error) => LoadReport {
                 error: Some(error),
                 has_unread_input: true,

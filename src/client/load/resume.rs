@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::journal::Journal;
 use super::ledger::{Ledger, Stage};
-use super::{Load, LoadEvents};
+use super::{Load, LoadEvents, RejectsMark};
 use crate::client::{Client, Error, ErrorKind, StreamKind, StreamName};
 
 /// Makes the checkpoint's ledger exact, and hands it to the journal.
@@ -14,25 +14,38 @@ pub(super) async fn resume(
     mut ledger: Ledger,
     journal: &Journal<'_, impl LoadEvents>,
 ) -> Result<(), Error> {
+    let mut flushed_streams = Vec::new();
     for index in 0..ledger.streams.len() {
         let entry = &ledger.streams[index];
         let possible_lengths = entry.rows..=entry.rows + entry.unconfirmed.row_count();
         let length = match &entry.name {
             Some(name) if !entry.is_settled => {
+                if load.stream == StreamKind::Buffered {
+                    flushed_streams.push(name.clone());
+                }
                 close_abandoned(client, load.stream, name, possible_lengths).await?
             }
             _ => Some(entry.rows),
         };
         // An expired pending stream has lost rows that the ledger no longer lists. But none of the
         // load is in the table yet, so it can simply start again.
-        let Some(length) = length else { return Ok(()) };
+        let Some(length) = length else {
+            return journal.tell(|events| events.resume_rejects(0, RejectsMark::default()));
+        };
         ledger.settle(index, length);
     }
     ledger.streams.retain(|entry| entry.rows > 0);
-    if ledger.rejected > 0 {
-        journal.tell(|events| events.resume_rejects(ledger.rejected, ledger.rejects_mark))?;
-    }
+    journal.tell(|events| events.resume_rejects(ledger.rejected, ledger.rejects_mark))?;
     *journal.ledger.lock() = ledger;
+
+    // A flush that `flush_all` tried may still be on its way, and would show rows that land late.
+    // Finalizing bars both. The ledger is saved first, since the search could not be made again.
+    if !flushed_streams.is_empty() {
+        journal.save_if_needed()?;
+    }
+    for stream in &flushed_streams {
+        client.finalize(stream).await?;
+    }
     Ok(())
 }
 
@@ -67,8 +80,8 @@ pub(super) async fn close_abandoned(
 /// Flushes all the rows of a buffered stream, and gives their number.
 ///
 /// Only finalizing tells a stream's length, and a finalized stream cannot be flushed. So this
-/// searches for the longest flush that the stream takes. A row that lands later is never flushed:
-/// the earlier run only ever asked to flush rows that the stream had already acknowledged.
+/// searches for the longest flush that the stream takes. The run that wrote to the stream only
+/// asked to flush rows that it had acknowledged, so none of its flushes can show a row that lands later.
 async fn flush_all(
     client: &Client,
     stream: &StreamName,

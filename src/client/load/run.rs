@@ -7,7 +7,7 @@ use tokio::sync::mpsc;
 use tokio::time::{MissedTickBehavior, interval, timeout};
 
 use super::account::{self, Totals};
-use super::dealer::Dealer;
+use super::dealer::{Dealer, InputFault};
 use super::journal::Journal;
 use super::ledger::Stage;
 use super::reader::ChunkReader;
@@ -36,7 +36,7 @@ pub(super) struct LoadRun<'a, E> {
 }
 
 impl<E: LoadEvents> LoadRun<'_, E> {
-    pub async fn to_the_end(mut self, interrupt: impl Future<Output = Error>) -> LoadReport {
+    pub async fn run(mut self, interrupt: impl Future<Output = Error>) -> LoadReport {
         let inputs = std::mem::take(&mut self.inputs);
         let earlier_rows = self.journal.ledger.lock().stored_rows();
         let (save_requests, requests_to_serve) = mpsc::unbounded_channel();
@@ -72,7 +72,8 @@ impl<E: LoadEvents> LoadRun<'_, E> {
             self.load,
         );
         report.error = error.map(|error| self.conclude_failure(error, &report));
-        if report.error.is_none() && !self.load.commits {
+        let is_committed = ledger.lock().stage == Stage::Committed;
+        if report.error.is_none() && !self.load.commits && !is_committed {
             report.uncommitted = ledger.lock().filled_streams();
         }
         report
@@ -82,15 +83,19 @@ impl<E: LoadEvents> LoadRun<'_, E> {
         let is_pending = self.load.stream == StreamKind::Pending;
         let stage = self.journal.ledger.lock().stage;
         if stage == Stage::Writing {
-            let input_outcome = self.deal_all(inputs, dealer).await?;
+            let input_fault = self.deal_all(inputs, dealer).await?;
             // Pending streams are now never committed. Any other has shown rows already, so it is
             // also given all that was read before the fault, which leaves a clean place to go on.
-            if is_pending {
-                input_outcome.clone()?;
+            if let Some(InputFault(error)) = &input_fault
+                && is_pending
+            {
+                return Err(error.clone());
             }
             dealer.send_held(&self.journal).await?;
-            self.close_streams(&mut dealer.lanes).await?;
-            input_outcome?;
+            self.finish_streams(&mut dealer.lanes).await?;
+            if let Some(InputFault(error)) = input_fault {
+                return Err(error);
+            }
             self.check_files_are_unchanged()?;
         }
         self.journal.save_all()?;
@@ -101,14 +106,14 @@ impl<E: LoadEvents> LoadRun<'_, E> {
         }
     }
 
-    /// Deals the whole input. The inner error is a fault in the input, which has ended it early.
+    /// Deals the whole input, or as much as comes before a fault in it.
     async fn deal_all(
         &self,
         inputs: Vec<Input>,
         dealer: &mut Dealer,
-    ) -> Result<Result<(), Error>, Error> {
+    ) -> Result<Option<InputFault>, Error> {
         if self.journal.ledger.lock().unsent.is_empty() {
-            return Ok(Ok(()));
+            return Ok(None);
         }
         let mut reader = ChunkReader::start(self.format.read(self.load, inputs));
         let mut ticks = interval(TICK);
@@ -123,22 +128,22 @@ impl<E: LoadEvents> LoadRun<'_, E> {
                     continue;
                 }
             };
-            let input_outcome = match next {
+            let input_fault = match next {
                 Ok(Some(chunk)) => dealer.deal(chunk, &self.journal).await?,
                 Ok(None) => break,
-                Err(error) => Err(error),
+                Err(error) => Some(InputFault(error)),
             };
-            if input_outcome.is_err() {
-                return Ok(input_outcome);
+            if input_fault.is_some() {
+                return Ok(input_fault);
             }
         }
         self.journal.ledger.lock().note_end_of_input();
-        Ok(Ok(()))
+        Ok(None)
     }
 
     async fn tick(&self, lanes: &mut [Lane]) -> Result<(), Error> {
         if self.journal.has_unsaved_rejects() {
-            self.journal.save_before_sending()?;
+            self.journal.save_if_needed()?;
         }
         for lane in lanes.iter() {
             if let Some(schema) = lane.take_updated_schema() {
@@ -150,7 +155,7 @@ impl<E: LoadEvents> LoadRun<'_, E> {
     }
 
     /// Waits until every row is stored or refused, and finalizes the streams.
-    async fn close_streams(&self, lanes: &mut [Lane]) -> Result<(), Error> {
+    async fn finish_streams(&self, lanes: &mut [Lane]) -> Result<(), Error> {
         loop {
             match timeout(TICK, try_join_all(lanes.iter().map(Lane::drain))).await {
                 Ok(drained) => break drained.map(drop)?,
@@ -172,7 +177,7 @@ impl<E: LoadEvents> LoadRun<'_, E> {
 
     fn settle_all_streams(&self) -> Result<(), Error> {
         self.journal.ledger.lock().streams.iter_mut().for_each(|entry| entry.is_settled = true);
-        self.journal.save_before_sending()
+        self.journal.save_if_needed()
     }
 
     /// A file that has changed since it was read may have rows that were not. One that is gone has none.
@@ -214,7 +219,7 @@ impl<E: LoadEvents> LoadRun<'_, E> {
     fn set_stage(&self, stage: Stage) -> Result<(), Error> {
         let stage_before = std::mem::replace(&mut self.journal.ledger.lock().stage, stage);
         self.journal
-            .save_before_sending()
+            .save_if_needed()
             .inspect_err(|_| self.journal.ledger.lock().stage = stage_before)
     }
 
@@ -225,7 +230,7 @@ impl<E: LoadEvents> LoadRun<'_, E> {
         let is_table_touched = report.in_table + report.in_doubt > 0;
         let saved = match is_table_touched {
             true => self.journal.save_all(),
-            false if self.load.checkpoint.is_some() => self.journal.save_before_sending(),
+            false if self.load.checkpoint.is_some() => self.journal.save_if_needed(),
             false => Ok(()),
         };
         if let Err(save_error) = saved

@@ -78,7 +78,7 @@ pub(super) async fn start<'a, E: LoadEvents>(
         None => {}
     }
     let committed_by_others = resume::count_offered(client, &journal).await?;
-    journal.save_before_sending()?;
+    journal.save_if_needed()?;
 
     let layout = Layout::new(&format.schema, load.format);
     let descriptor = layout.descriptor();

@@ -244,13 +244,7 @@ impl<O: Observer> Sender<O> {
         if !self.outbox.has_unanswered() {
             return Ok(());
         }
-        let was_never_made = matches!(failure.retry, Retry::Unreached | Retry::NoToken);
-        // A call that the service ends for a fault of the caller's, such as a missing permission,
-        // did nothing if that is its first word. Later, it may have taken unanswered requests.
-        let is_callers_fault =
-            failure.error.kind() != ErrorKind::Service && failure.retry != Retry::Unauthenticated;
-        let did_nothing = was_never_made || is_callers_fault && !has_answered;
-        self.outbox.connection_lost(!did_nothing);
+        self.outbox.connection_lost(may_have_arrived(&failure, has_answered));
         self.failure = None;
         self.publish_counts();
         self.back_off(failure).await
@@ -321,4 +315,16 @@ impl From<Contradiction> for Error {
     fn from(Contradiction(message): Contradiction) -> Self {
         Self::service(message)
     }
+}
+
+/// Whether the service may have taken requests of a call that has ended with this failure.
+fn may_have_arrived(failure: &Failure, has_answered: bool) -> bool {
+    if matches!(failure.retry, Retry::Unreached | Retry::NoToken) {
+        return false;
+    }
+    // A call that is ended for a fault of the caller's, such as a missing permission, did nothing
+    // if that is the service's first word. A token is different: it can expire in mid-call.
+    let is_callers_fault =
+        failure.error.kind() != ErrorKind::Service && failure.retry != Retry::Unauthenticated;
+    has_answered || !is_callers_fault
 }

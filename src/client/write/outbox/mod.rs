@@ -167,8 +167,9 @@ impl Outbox {
             return Ok(Verdict::Stored(self.count_as_stored(entry)));
         }
 
-        // Requests leave in order, so one that is stored behind a failure goes round again. Its
-        // replay will then be answered with "already exists".
+        // A request is stored behind a failure when the failed one's lost copy has landed after all.
+        // Requests leave in order, so it goes round again like one whose answer was lost, and its
+        // replay will be answered with "already exists".
         entry.has_lost_copy |= is_stored || matches!(answer, Answer::Unknown);
         if let Answer::RowsRefused(reasons) = answer
             && !is_behind_a_failure
