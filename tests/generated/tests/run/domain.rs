@@ -86,7 +86,7 @@ fn a_delete_takes_the_key_and_the_required_columns_and_a_stored_row_reads_as_an_
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event")]
 enum Event {
-    Placed(Order),
+    Placed(Box<Order>),
     Paid { amount: Numeric },
 }
 
@@ -100,7 +100,7 @@ struct Envelope {
 /// Reads the members of a row alone, in a tagged enum, flattened, and through a tree of values.
 fn read_in_every_way(members: &str) -> [Result<Order, String>; 4] {
     let placed = |event| match event {
-        Event::Placed(order) => order,
+        Event::Placed(order) => *order,
         other => panic!("{other:?}"),
     };
     let alone = format!("{{{BUYER}, {members}}}");
@@ -151,7 +151,7 @@ fn serde_takes_what_the_encoder_takes_wherever_the_row_stands() {
         serde_json::from_str::<Envelope>(&serde_json::to_string(&envelope).unwrap()).unwrap(),
         envelope
     );
-    for event in [Event::Placed(order), Event::Paid { amount: Numeric::MAX }] {
+    for event in [Event::Placed(order.into()), Event::Paid { amount: Numeric::MAX }] {
         assert_eq!(
             serde_json::from_str::<Event>(&serde_json::to_string(&event).unwrap()).unwrap(),
             event
