@@ -60,5 +60,6 @@ pub(super) fn report_format() -> impl TypedValueParser<Value = ReportFormat> {
         ("markdown", ReportFormat::Markdown, "For a pull request comment"),
         ("github", ReportFormat::Github, "Annotations for GitHub Actions"),
         ("sql", ReportFormat::Sql, "Statements; those that destroy data are commented out"),
+        ("approvals", ReportFormat::Approvals, "The [[approve]] blocks for what blocks"),
     ])
 }

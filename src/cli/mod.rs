@@ -2,6 +2,7 @@
 
 mod choices;
 mod connection;
+mod deploy;
 mod encode;
 mod generate;
 mod hints;
@@ -75,11 +76,11 @@ enum Command {
     /// Print valid, lifelike rows for a table, as NDJSON
     #[command(after_help = "Example:\n  bqschema fake schemas/students.json --rows 1000 --seed 7")]
     Fake(encode::Fake),
-    /// Create the dataset and missing tables, and patch what is safe
+    /// Create missing tables, patch what is safe, and make approved changes
     #[command(
-        after_help = "Example:\n  bqschema apply schemas --dataset my-project.lms --location EU --dry-run"
+        after_help = "Examples:\n  bqschema apply schemas --dataset my-project.lms --location EU --dry-run\n  bqschema apply --env prod --run-ddl"
     )]
-    Apply(tables::Apply),
+    Apply(deploy::Apply),
     /// Load NDJSON through the Storage Write API; all or nothing by default
     #[command(after_help = "Examples:
   bqschema write my-project.lms.students students.ndjson

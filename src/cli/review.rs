@@ -6,9 +6,10 @@ use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::connection::Connection;
+use super::deploy;
 use super::options::{LayoutOptions, Schemas};
 use super::outcome::{self, Outcome, Status, say};
-use crate::client::DatasetId;
+use crate::client::{DatasetId, ErrorKind};
 use crate::diagnostic::Diagnostic;
 use crate::project::Project;
 use crate::review::{RULES, ReportFormat, Review, Rule};
@@ -30,15 +31,21 @@ impl Show {
 
 #[derive(Args)]
 pub(super) struct Diff {
-    /// OLD and NEW, each a folder or a file; with --against or --dataset, only NEW
+    /// OLD and NEW, each a folder or a file; with --against, --dataset or --env, only NEW
     #[arg(value_name = "SCHEMAS")]
     paths: Vec<PathBuf>,
-    /// Take the old side from this git revision
+    /// Take the old side from this git revision; with REF..., from its merge base with HEAD
     #[arg(long, value_name = "GIT_REF", group = "baseline")]
     against: Option<String>,
     /// Take the old side from the live tables of this dataset
     #[arg(long, value_name = "PROJECT.DATASET", group = "baseline")]
     dataset: Option<DatasetId>,
+    /// Take the old side from the live tables of an environment in bqschema.toml
+    #[arg(long, value_name = "NAME", group = "baseline")]
+    env: Option<String>,
+    /// Exit 1 if anything needs applying, approved or not
+    #[arg(long)]
+    check: bool,
     /// With --against, the folder whose .proto files record the field numbers [default: that of gen-proto]
     #[arg(long, value_name = "DIR", requires = "against")]
     proto_dir: Option<PathBuf>,
@@ -68,8 +75,8 @@ impl Diff {
             ))?;
             return Ok(Status::Fine);
         }
-        if let Some(dataset) = &self.dataset {
-            return self.against_live(dataset);
+        if self.dataset.is_some() || self.env.is_some() {
+            return self.against_live();
         }
         let (old, new) = match (&self.against, &self.paths[..]) {
             (Some(revision), paths) => {
@@ -103,36 +110,53 @@ impl Diff {
             );
         }
         outcome::report(&new.warnings_since(&old));
-        self.conclude(&new, new.review_since(&old), None)
+        let mut review = new.review_since(&old);
+        let idle_approvals = new.approve(&mut review);
+        outcome::report(&new.idle_approval_warnings(idle_approvals, &old));
+        self.conclude(&review)
     }
 
-    fn against_live(&self, dataset: &DatasetId) -> Outcome {
-        let new = Project::load_schemas(&self.paths)?;
-        outcome::report(new.warnings());
-        let live = self.connection.run(async |client| {
-            let tables = client.tables(dataset, |id| new.reviews_live_table(id)).await;
-            Ok(tables
-                .map_err(|error| Diagnostic::failure(format!("nothing was compared: {error}")))?)
+    fn against_live(&self) -> Outcome {
+        let project = Project::load_schemas(&self.paths)?;
+        outcome::report(project.warnings());
+        let targets = deploy::targets(&project, self.dataset.as_ref(), self.env.as_deref())?;
+        let needs_file = project.needs_file();
+        let needs_file = project
+            .is_complete(self.env.is_some())
+            .then_some(&needs_file as &(dyn Fn(&str) -> bool + Sync));
+        let plan = self.connection.run(async |client| {
+            client.plan_all(&targets, needs_file).await.map_err(|error| match error.kind() {
+                ErrorKind::Invalid => error.into(),
+                _ => Diagnostic::failure(format!("nothing was compared: {error}")).into(),
+            })
         })?;
-        let live: Vec<_> = live.iter().map(|(id, table)| (id.id(), table)).collect();
-        self.conclude(&new, new.review_against(&live), Some(&dataset.to_string()))
+        for dataset in plan.missing_datasets() {
+            let message = format!("the dataset {dataset} does not exist");
+            // With a mistyped name every table would count as new, and the review would pass.
+            if !self.check && self.env.is_none() {
+                return Err(Diagnostic::failure(format!("nothing was compared: {message}")).into());
+            }
+            outcome::report_one(&Diagnostic::warning(message));
+        }
+        let mut review = plan.review();
+        project.approve(&mut review);
+        self.conclude(&review)
     }
 
-    fn conclude(&self, new: &Project, mut review: Review<'_>, dataset: Option<&str>) -> Outcome {
-        outcome::report(&new.approve(&mut review));
+    fn conclude(&self, review: &Review<'_>) -> Outcome {
         match self.format {
             ReportFormat::Text => outcome::print_styled(&review.report(self.format))?,
-            ReportFormat::Sql => drop(outcome::print(review.sql(dataset))?),
             _ => drop(outcome::print(review.report(self.format))?),
         }
         if !review.changes().is_empty() {
             say(review.summary());
         }
-        if !review.passes() {
-            say(
-                "To accept one, add [[approve]] with its rule, table, column and a reason to bqschema.toml.",
-            );
+        if !review.passes() && self.format != ReportFormat::Approvals {
+            let command = deploy::this_command(&["--format"], "--format approvals");
+            say(format!(
+                "To accept what blocks, add the output of `{command}` to bqschema.toml, with a reason for each."
+            ));
         }
-        Ok(Status::at_fault_if(!review.passes()))
+        Ok(Status::at_fault_if(!review.passes() || self.check && review.needs_applying()))
     }
 }

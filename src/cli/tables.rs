@@ -1,4 +1,4 @@
-//! The commands about live tables: `apply`, `pull` and `read`.
+//! The commands about live tables: `pull` and `read`.
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -6,73 +6,25 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 
 use super::connection::Connection;
-use super::options::Schemas;
+use super::deploy::dataset_in;
 use super::outcome::{self, Outcome, Status, count, say};
 use super::output_file::OutputFile;
-use crate::client::{Action, DatasetId, Pulled, ReadOptions, Source, TableId};
+use crate::client::{DatasetId, Pulled, ReadOptions, Source, TableId};
 use crate::diagnostic::Diagnostic;
 use crate::ingest::JsonColumns;
-use crate::project::Project;
-use crate::project::pulled::{self, PulledFile};
-use crate::review::ReportFormat;
-
-#[derive(Args)]
-pub(super) struct Apply {
-    #[command(flatten)]
-    schemas: Schemas,
-    /// The dataset that holds the tables
-    #[arg(long, value_name = "PROJECT.DATASET")]
-    dataset: DatasetId,
-    /// Where the dataset is created, if it does not exist
-    #[arg(long)]
-    location: Option<String>,
-    /// Say what would be done, and do nothing
-    #[arg(long)]
-    dry_run: bool,
-    #[command(flatten)]
-    connection: Connection,
-}
-
-impl Apply {
-    pub fn run(self) -> Outcome {
-        let project = Project::load_schemas(&self.schemas.paths)?;
-        outcome::report(project.warnings());
-        let words = |action: Action<'_>, [create, patch]: [&str; 2]| match action {
-            Action::CreateDataset(id) => format!("{create} dataset {id}\n"),
-            Action::Create(id) => format!("{create} {id}\n"),
-            Action::Patch(id) => format!("{patch} {id}\n"),
-        };
-        self.connection.run(async |client| {
-            let plan = client.plan(&self.dataset, &project.subjects()).await?;
-            let (review, actions) = (plan.review(), plan.actions());
-            outcome::print_styled(&review.report(ReportFormat::Text))?;
-            if !review.passes() {
-                say("Nothing was applied: a change needs DDL or a rewrite. \
-                     `bqschema diff --dataset --format sql` prints the DDL.");
-            } else if actions.is_empty() {
-                say(format!("{} up to date", count(project.entries().len(), "table")));
-            } else if self.dry_run {
-                let announce = |action| words(action, ["would create", "would patch"]);
-                outcome::print(actions.into_iter().map(announce).collect::<String>())?;
-            } else {
-                plan.run(self.location.as_deref(), |action| {
-                    drop(outcome::print(words(action, ["created", "patched"])))
-                })
-                .await?;
-            }
-            Ok(Status::at_fault_if(!review.passes()))
-        })
-    }
-}
+use crate::project::pulled::{self, Destination, PulledFile};
 
 #[derive(Args)]
 pub(super) struct Pull {
     /// A dataset, or one table
-    #[arg(value_name = "PROJECT.DATASET[.TABLE]", value_parser = pull_source)]
-    source: PullSource,
+    #[arg(value_name = "PROJECT.DATASET[.TABLE]", value_parser = pull_source, required_unless_present = "env", requires = "out")]
+    source: Option<PullSource>,
+    /// Each dataset of an environment in bqschema.toml, into its folder
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["source", "out"])]
+    env: Option<String>,
     /// Where to write the schema files
     #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    out: Option<PathBuf>,
     #[command(flatten)]
     connection: Connection,
 }
@@ -97,21 +49,43 @@ fn pull_source(text: &str) -> Result<PullSource, crate::client::Error> {
 
 impl Pull {
     pub fn run(self) -> Outcome {
-        let pulled = self.connection.run(async |client| match &self.source {
-            PullSource::Dataset(dataset) => Ok(client.pull_dataset(dataset).await?),
-            PullSource::Table(table) => Ok(vec![client.pull_table(table).await?]),
-        })?;
-
-        let mut tables = Vec::new();
-        for item in &pulled {
-            match item {
-                Pulled::Table(id, table) => tables.push((id.id(), &**table)),
-                Pulled::Skipped(id, kind) => {
-                    say(format!("skipped {id}: it is a {}", kind.to_lowercase().replace('_', " ")));
-                }
+        let mut jobs =
+            Vec::from_iter(self.source.zip(self.out.as_deref().map(Destination::folder)));
+        if let Some(name) = &self.env {
+            for (dataset, destination) in Destination::of_environment(name)? {
+                jobs.push((PullSource::Dataset(dataset_in(name, &dataset)?), destination));
             }
         }
-        let mut files = pulled::place(&self.out, &tables)?;
+        // Nothing is written until every dataset has been fetched, and every table has its place.
+        let mut files = Vec::new();
+        for (source, destination) in &jobs {
+            let pulled = self.connection.run(async |client| match source {
+                PullSource::Dataset(dataset) => Ok(client.pull_dataset(dataset).await?),
+                PullSource::Table(table) => Ok(vec![client.pull_table(table).await?]),
+            })?;
+            let mut tables = Vec::new();
+            for item in &pulled {
+                match item {
+                    Pulled::Table { id, .. } if destination.ignores(id.id()) => {}
+                    Pulled::Table { id, table, expires } => {
+                        if *expires {
+                            say(format!(
+                                "left out the expirationTime of {id}: it is no part of a schema"
+                            ));
+                        }
+                        tables.push((id.id(), &**table));
+                    }
+                    Pulled::Skipped(id, kind) => {
+                        say(format!(
+                            "skipped {id}: it is a {}",
+                            kind.to_lowercase().replace('_', " ")
+                        ));
+                    }
+                }
+            }
+            files.extend(pulled::place(destination, &tables)?);
+        }
+        let table_count = files.len();
         files.retain(|file| !file.is_unchanged);
         for PulledFile { path, text, .. } in &files {
             let mut file = OutputFile::create(path)?;
@@ -119,8 +93,8 @@ impl Pull {
             file.finish()?;
             say(format!("wrote {}", path.display()));
         }
-        let unchanged = tables.len() - files.len();
-        say(format!("pulled {}, {unchanged} of them unchanged", count(tables.len(), "table")));
+        let unchanged = table_count - files.len();
+        say(format!("pulled {}, {unchanged} of them unchanged", count(table_count, "table")));
         Ok(Status::Fine)
     }
 }

@@ -28,7 +28,7 @@ mod write;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use catalog::{Action, ApplyPlan, Pulled};
+pub use catalog::{Action, ApplyOptions, ApplyPlan, Hold, Pulled, Target};
 pub use error::{Error, ErrorKind};
 pub use google_cloud_auth::credentials::Credentials;
 pub use ids::{DatasetId, StreamName, TableId};
@@ -67,6 +67,8 @@ pub struct Config {
     pub retry_for: Duration,
     /// How long to retry, if that is longer, while the Write API refuses a column that the table has.
     pub wait_for_new_column: Duration,
+    /// The time in which `apply` makes at most five changes to one table: 10 s unless set.
+    pub table_change_window: Duration,
     /// How long a silent connection is waited for.
     pub response_timeout: Duration,
 }
@@ -80,6 +82,7 @@ impl Default for Config {
             first_retry_delay: Duration::from_millis(50),
             retry_for: Duration::from_secs(120),
             wait_for_new_column: Duration::from_secs(600),
+            table_change_window: Duration::from_secs(10),
             response_timeout: Duration::from_secs(300),
         }
     }

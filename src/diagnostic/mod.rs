@@ -163,6 +163,23 @@ impl Diagnostic {
         self
     }
 
+    /// Takes a folder off the front of the paths that it names.
+    #[cfg(feature = "codegen")]
+    pub(crate) fn below(mut self, folder: &Path) -> Self {
+        let details = &mut *self.0;
+        let places = details
+            .location
+            .iter_mut()
+            .chain(details.related.iter_mut().map(|related| &mut related.location));
+        for path in places.map(|place| &mut place.path).chain(&mut details.file) {
+            *path = path.strip_prefix(folder).unwrap_or(path).to_owned();
+        }
+        details.message = details
+            .message
+            .replace(&format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR), "");
+        self
+    }
+
     /// How much it matters.
     pub fn severity(&self) -> Severity {
         self.0.severity

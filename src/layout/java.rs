@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::message::Member;
 use super::{ValueType, names};
-use crate::schema::Mode;
+use crate::schema::{Column, Mode, Type};
 
 /// What the class that holds a file's descriptor is called, after the name of its root message.
 pub(crate) const OUTER_CLASS_SUFFIX: &str = "OuterClass";
@@ -44,6 +44,39 @@ pub(crate) fn is_reserved_type(name: &str) -> bool {
     RESERVED_TYPES.contains(&name)
         || name.ends_with("OrBuilder")
         || name.ends_with(OUTER_CLASS_SUFFIX)
+}
+
+/// Shortens the names of record types where a class file's name would pass 255 bytes.
+///
+/// That name joins those of all the `enclosing` messages, so each leaves room for the levels below it.
+pub(super) fn shorten_types(type_names: &mut [String], columns: &[&Column], enclosing: &[&str]) {
+    const MAX_BYTES: usize = 255 - "OrBuilder.class".len();
+    const DIGITS: usize = 4;
+    const SHORTEST: usize = DIGITS + 3;
+    fn levels_below(column: &Column) -> usize {
+        let nested = column
+            .kind
+            .columns()
+            .iter()
+            .filter(|child| matches!(child.kind, Type::Record(_) | Type::Range(_)));
+        nested.map(|child| 1 + levels_below(child)).max().unwrap_or(0)
+    }
+
+    let used: usize = enclosing.iter().map(|name| name.len() + 1).sum();
+    for (index, column) in columns.iter().enumerate() {
+        let room =
+            MAX_BYTES.saturating_sub(used + (SHORTEST + 1) * levels_below(column)).max(SHORTEST);
+        if type_names[index].len() <= room {
+            continue;
+        }
+        let start = &type_names[index][..room - DIGITS];
+        let mut shortened = (0..).map(|attempt| {
+            format!("{start}{}", names::digits(&format!("{}{attempt}", column.name), 0))
+        });
+        let is_free =
+            |name: &String| !type_names.contains(name) && !enclosing.contains(&name.as_str());
+        type_names[index] = shortened.find(is_free).unwrap_or_default();
+    }
 }
 
 /// Adds `_column` to each field whose methods would clash with those of its message or of a sibling.

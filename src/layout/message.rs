@@ -97,16 +97,19 @@ impl<'t> Message<'t> {
         }
         let json_clashes = names::json_clashes(&field_names);
 
-        let parents = columns().filter(|column| !children(column).is_empty());
-        let parent_names: Vec<_> = parents.map(|column| column.name.as_str()).collect();
+        let parents: Vec<_> = columns().filter(|column| !children(column).is_empty()).collect();
+        let parent_names: Vec<_> = parents.iter().map(|column| column.name.as_str()).collect();
         let enclosing = [around.enclosing, &[name.as_str()]].concat();
         // Rust has the types of a table's records beside that of its rows. Java lets no class have
         // the name of one that it is in.
         let is_root = around.enclosing.is_empty();
         let outer_names = enclosing.iter().copied().filter(|_| is_root || suits_java);
         let names_in_scope = field_names.iter().map(AsRef::as_ref).chain(outer_names);
-        let mut type_names =
-            names::record_types(&parent_names, names_in_scope, suits_java).into_iter();
+        let mut type_names = names::record_types(&parent_names, names_in_scope, suits_java);
+        if suits_java {
+            java::shorten_types(&mut type_names, &parents, &enclosing);
+        }
+        let mut type_names = type_names.into_iter();
         let inside = Surroundings { enclosing: &enclosing, ..around };
 
         let can_require =

@@ -7,15 +7,18 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::environment::Environment;
 use super::files;
 use super::patterns::Patterns;
 use super::proto_section::ProtoSection;
+use super::renames::{RenameSection, Renames};
 use super::rust_options::RustSection;
 use crate::Wire;
 use crate::diagnostic::{Diagnostic, Source, closest};
 use crate::layout::{java, names};
 use crate::review::{Approval, RULES, Rule};
 
+const OPEN_PATTERN: &str = "the pattern leaves a bracket, a brace or an escape open";
 pub(crate) const FILE_NAME: &str = "bqschema.toml";
 
 #[derive(Debug, Deserialize)]
@@ -34,6 +37,14 @@ pub(crate) struct ConfigFile {
     #[serde(default)]
     pub approve: Vec<Spanned<Approval>>,
     #[serde(default)]
+    rename: Vec<Spanned<RenameSection>>,
+    #[serde(default)]
+    pub rules: BTreeMap<Spanned<String>, RuleSetting>,
+    #[serde(default)]
+    pub env: BTreeMap<String, Environment>,
+    #[serde(default)]
+    ignore_live: Vec<Spanned<String>>,
+    #[serde(default)]
     pub tables: BTreeMap<Spanned<String>, TableSection>,
 }
 
@@ -46,6 +57,12 @@ pub(crate) struct TableSection {
     pub cdc: Option<bool>,
 }
 
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum RuleSetting {
+    Block,
+}
+
 /// A checked file, with its paths made absolute.
 #[derive(Debug)]
 pub(crate) struct Config {
@@ -54,6 +71,7 @@ pub(crate) struct Config {
     pub folder: PathBuf,
     pub root: Option<PathBuf>,
     pub proto_dir: Option<PathBuf>,
+    pub renames: Renames,
     excluded: Patterns,
 }
 
@@ -74,19 +92,34 @@ impl Config {
             check_approval(approval.get_ref())
                 .map_err(|error| error.at(source.locate(approval.span())))?;
         }
+        for rule in file.rules.keys() {
+            check_rule(rule.get_ref()).map_err(|error| error.at(source.locate(rule.span())))?;
+        }
+        if let Some(pattern) =
+            file.ignore_live.iter().find(|pattern| fast_glob::validate(pattern.get_ref()).is_err())
+        {
+            return Err(Diagnostic::error(OPEN_PATTERN).at(source.locate(pattern.span())));
+        }
+        if file.schemas.is_none() && !file.env.is_empty() {
+            return Err(Diagnostic::error(
+                "an environment needs `schemas`, where its folders start",
+            )
+            .in_file(&source.path)
+            .with_help("add a line such as `schemas = \"schemas\"` at the top"));
+        }
         check_messages(&file, &source)?;
+        let renames = Renames::new(&file.rename, &source)?;
         let mut excluded = Patterns::new(folder);
         for pattern in &file.exclude {
-            excluded.add(pattern.get_ref()).map_err(|_| {
-                Diagnostic::error("the pattern leaves a bracket, a brace or an escape open")
-                    .at(source.locate(pattern.span()))
-            })?;
+            excluded
+                .add(pattern.get_ref())
+                .map_err(|_| Diagnostic::error(OPEN_PATTERN).at(source.locate(pattern.span())))?;
         }
         let resolve = |path: &Option<PathBuf>| {
             path.as_ref().map(|path| files::absolute(&folder.join(path))).transpose()
         };
         let (root, proto_dir) = (resolve(&file.schemas)?, resolve(&file.proto_dir)?);
-        Ok(Self { file, source, folder: folder.to_owned(), root, proto_dir, excluded })
+        Ok(Self { file, source, folder: folder.to_owned(), root, proto_dir, renames, excluded })
     }
 
     /// With a mistyped root, every file would be outside it and lose these settings in silence.
@@ -117,6 +150,14 @@ impl Config {
         self.file.tables.get(name)
     }
 
+    #[cfg(feature = "cli")]
+    pub fn ignores_live(&self, table_id: &str) -> bool {
+        self.file
+            .ignore_live
+            .iter()
+            .any(|pattern| fast_glob::glob_match(pattern.get_ref(), table_id))
+    }
+
     pub fn excludes(&self, file: &Path) -> bool {
         self.excluded.leave_out(file)
     }
@@ -144,7 +185,7 @@ fn check_messages(file: &ConfigFile, source: &Source) -> Result<(), Diagnostic> 
     Ok(())
 }
 
-fn check_approval(Approval { rule, reason, .. }: &Approval) -> Result<(), Diagnostic> {
+fn check_rule(rule: &str) -> Result<(), Diagnostic> {
     if Rule::named(rule).is_none() {
         let help = match closest(rule, RULES.iter().map(|known| known.id)) {
             Some(meant) => format!("did you mean `{meant}`?"),
@@ -152,6 +193,11 @@ fn check_approval(Approval { rule, reason, .. }: &Approval) -> Result<(), Diagno
         };
         return Err(Diagnostic::error(format!("there is no rule `{rule}`")).with_help(help));
     }
+    Ok(())
+}
+
+fn check_approval(Approval { rule, reason, .. }: &Approval) -> Result<(), Diagnostic> {
+    check_rule(rule)?;
     if reason.trim().is_empty() {
         return Err(
             Diagnostic::error("an approval needs a reason").with_help("say why the change is safe")

@@ -12,9 +12,13 @@ use crate::schema::{Column, Type, fold_case};
 pub(crate) struct CustomTypes(HashMap<String, String>);
 
 impl CustomTypes {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// `parent_path` is empty, or ends in a dot.
     pub fn of(&self, parent_path: &str, column: &Column) -> Option<&str> {
-        if self.0.is_empty() {
+        if self.is_empty() {
             return None;
         }
         self.0.get(&*fold_case(&format!("{parent_path}{}", column.name))).map(String::as_str)

@@ -23,13 +23,19 @@ pub struct Entry {
     pub(super) declares_id: bool,
     format: Format,
     pub(crate) custom_types: CustomTypes,
+    /// Whether its record still has some columns under their old names.
+    has_unrecorded_renames: bool,
+    /// On the old side of a review, what is wrong with its file. The table then has no columns.
+    #[cfg_attr(not(feature = "codegen"), expect(dead_code, reason = "only a review reads it"))]
+    pub(super) problem: Option<String>,
 }
 
 impl Entry {
     pub(super) fn new(
         table: Table,
         file: SchemaFile,
-        identity: Identity,
+        mut identity: Identity,
+        problem: Option<String>,
         settings: &Settings,
     ) -> Self {
         let config = file.config.as_deref();
@@ -43,6 +49,9 @@ impl Entry {
             .or(section.and_then(|section| section.cdc))
             .or(config.and_then(|config| config.file.cdc))
             .unwrap_or(recorded.cdc);
+        let renames = config.map_or(&[][..], |config| config.renames.of_columns(&identity.name));
+        let has_unrecorded_renames =
+            identity.record.as_mut().is_some_and(|record| record.rename_columns(&table, renames));
         let declared_id = file.declared_id(&identity.name, Some(&table));
         let id = declared_id.unwrap_or(file.default_id()).to_owned();
         let declares_id = declared_id.is_some();
@@ -54,6 +63,8 @@ impl Entry {
             declares_id,
             format: Format { wire, cdc },
             custom_types: CustomTypes::default(),
+            has_unrecorded_renames,
+            problem,
         }
     }
 
@@ -121,7 +132,13 @@ impl Entry {
         self.root().records.path_of(self.output_name())
     }
 
+    #[cfg(feature = "codegen")]
+    pub(super) fn set_shown_path(&mut self, path: PathBuf) {
+        self.table.set_path(path);
+    }
+
     pub(super) fn has_outdated_record(&self) -> bool {
-        self.identity.record.is_some() && !self.layout().root().matches_record()
+        self.has_unrecorded_renames
+            || self.identity.record.is_some() && !self.layout().root().matches_record()
     }
 }

@@ -29,12 +29,15 @@ pub(super) struct Candidate {
     /// None if the file has errors.
     pub table: Option<Table>,
     pub lookup: Lookup,
+    /// On the old side of a review, what is wrong with the file.
+    pub problem: Option<String>,
 }
 
 pub(super) struct Identified {
     pub file: SchemaFile,
     pub table: Option<Table>,
     pub identity: Identity,
+    pub problem: Option<String>,
 }
 
 /// What a schema file finds in the folder of records.
@@ -114,7 +117,7 @@ pub(super) fn assign(
     };
 
     let mut identified = Vec::new();
-    for (Candidate { file, table, lookup }, names) in candidates.into_iter().zip(names) {
+    for (Candidate { file, table, lookup, problem }, names) in candidates.into_iter().zip(names) {
         let record = match lookup {
             Lookup::Recorded { record, .. } => Some(record),
             Lookup::Vacant(record) => (names.record == file.wanted_name).then_some(record),
@@ -124,7 +127,11 @@ pub(super) fn assign(
             }
             Lookup::Occupied(_) | Lookup::Nothing => None,
         };
+        let declared = file.config.as_ref().map_or(&[][..], |config| &config.renames.tables);
+        let renamed =
+            record.is_none().then(|| left_behind.of_renamed(&names.table, declared)).flatten();
         let record = match &table {
+            _ if renamed.is_some() => renamed.and_then(|record| problems.keep(record)),
             Some(table) => left_behind.resolve(table, &names.record, record, problems),
             None => record,
         };
@@ -135,7 +142,7 @@ pub(super) fn assign(
             record,
             root_needs_left_behind,
         };
-        identified.push(Identified { file, table, identity });
+        identified.push(Identified { file, table, identity, problem });
     }
     identified
 }
@@ -149,7 +156,7 @@ fn rivals(candidates: &[Candidate], discovery: &mut Discovery) -> Vec<Candidate>
     let if_table = |file: SchemaFile| {
         let table = Table::read(&file.path).ok()?;
         let lookup = look_up(&file, discovery.purpose).unwrap_or_default();
-        Some(Candidate { file, table: Some(table), lookup })
+        Some(Candidate { file, table: Some(table), lookup, problem: None })
     };
     files.into_iter().filter_map(if_table).collect()
 }

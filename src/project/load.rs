@@ -7,8 +7,8 @@ use std::sync::Arc;
 use super::config::Config;
 use super::discover::{Discovery, Purpose, SchemaFile};
 use super::identity::{self, Candidate};
-use super::{Entry, Project, Settings, custom_types, files};
-use crate::diagnostic::{Diagnostic, Diagnostics, closest};
+use super::{Entry, Project, Settings, custom_types, environment, files, renames};
+use crate::diagnostic::{Diagnostic, Diagnostics, Severity, closest};
 use crate::schema::Table;
 
 pub(super) fn project(
@@ -35,10 +35,27 @@ pub(super) fn project(
     let mut problems = std::mem::take(&mut discovery.warnings);
     let mut candidates = Vec::new();
     for (file, (table, lookup)) in found.into_iter().zip(read) {
+        // An old file that is invalid is one change of a review, and stops none of the others.
+        let problem = match (&table, purpose) {
+            (Err(errors), Purpose::Baseline { .. })
+                if errors.severity() == Some(Severity::Error) =>
+            {
+                errors
+                    .iter()
+                    .find(|error| error.severity() == Severity::Error)
+                    .map(|error| error.message().to_owned())
+            }
+            _ => None,
+        };
+        let table = if problem.is_some() {
+            Table::new(&file.path, Vec::new(), Default::default())
+        } else {
+            table
+        };
         let table = problems.keep(table);
         problems.extend(table.iter().flat_map(|table| table.warnings().clone()));
         let lookup = problems.keep(lookup).unwrap_or_default();
-        candidates.push(Candidate { file, table, lookup });
+        candidates.push(Candidate { file, table, lookup, problem });
     }
 
     let mut entries = Vec::new();
@@ -59,11 +76,23 @@ pub(super) fn project(
         }
         let (first, file_count) = (entries.len(), identified.len());
         entries.extend(identified.into_iter().filter_map(|identified| {
-            Some(Entry::new(identified.table?, identified.file, identified.identity, settings))
+            Some(Entry::new(
+                identified.table?,
+                identified.file,
+                identified.identity,
+                identified.problem,
+                settings,
+            ))
         }));
         if let Some(config) = &config {
             let has_all_tables = is_whole && entries.len() - first == file_count;
             custom_types::assign(config, &mut entries[first..], has_all_tables, &mut problems);
+            problems.extend(environment::clashing_ids(config, &entries[first..]));
+            problems
+                .extend(entries[first..].iter().filter_map(|entry| missing_key(entry, settings)));
+            if has_all_tables && config.root.is_some() {
+                problems.extend(renames::dead_ends(config, &entries[first..]));
+            }
         }
     }
     entries.sort_by(|one, other| one.source().cmp(other.source()));
@@ -111,6 +140,23 @@ fn check_table_names(config: &Config, names: &[&str], problems: &mut Diagnostics
         let error = Diagnostic::error(format!("there is no table `{key}`"));
         problems.push(error.at(config.source.locate(key.span())).with_help(help));
     }
+}
+
+/// Only a table resource can be known to have no key.
+fn missing_key(entry: &Entry, settings: &Settings) -> Option<Diagnostic> {
+    let properties = entry.table().properties();
+    let config = entry.config()?;
+    let is_configured =
+        config.table(entry.name()).and_then(|table| table.cdc).or(config.file.cdc) == Some(true);
+    let lacks_key = is_configured
+        && settings.cdc.is_none()
+        && properties.is_resource
+        && properties.primary_key().is_empty();
+    lacks_key.then(|| {
+        Diagnostic::error(format!("`{}` has CDC, which needs a primary key", entry.name()))
+            .in_file(entry.table().path())
+            .with_help("add `tableConstraints.primaryKey`, or set `cdc = false` for this table")
+    })
 }
 
 fn missing_proto_dir(config: &Config, file: &SchemaFile) -> Option<Diagnostic> {

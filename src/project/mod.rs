@@ -14,8 +14,11 @@
 
 mod config;
 mod custom_types;
+#[cfg(feature = "cli")]
+mod deploying;
 mod discover;
 mod entry;
+mod environment;
 pub(crate) mod files;
 mod git;
 pub(crate) mod header;
@@ -27,6 +30,7 @@ mod proto_section;
 #[cfg(feature = "cli")]
 pub(crate) mod pulled;
 pub(crate) mod record;
+mod renames;
 #[cfg(feature = "codegen")]
 mod reviewing;
 mod root;

@@ -2,8 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::config::{Config, Configs};
 use super::discover::{Discovery, Purpose, SchemaFile};
+use super::environment::no_environments;
 use super::{Settings, files};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::layout::names;
@@ -34,14 +37,61 @@ impl Existing {
     }
 }
 
-/// A file in `folder` for each of the `tables`, which are given with their ids.
+/// Where the tables of one dataset have their files.
+pub(crate) struct Destination {
+    /// Where a file is made for a table that has none.
+    folder: PathBuf,
+    /// The folder that is searched for the files which tables have.
+    searched: PathBuf,
+    /// For an environment: its settings, its name and the dataset. Other datasets' files are then left alone.
+    environment: Option<(Arc<Config>, String, String)>,
+}
+
+impl Destination {
+    pub fn folder(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), searched: folder.to_owned(), environment: None }
+    }
+
+    /// Each dataset of an environment in the nearest `bqschema.toml`, with its destination.
+    pub fn of_environment(name: &str) -> Result<Vec<(String, Self)>, Diagnostic> {
+        let config = Configs::default().nearest(&files::absolute(Path::new("."))?)?;
+        let config = config.ok_or_else(|| no_environments(name))?;
+        let environment = config.environment(name)?;
+        let root = files::shown(config.root.as_ref().unwrap_or(&config.folder));
+        let mut destinations: Vec<(String, Self)> = Vec::new();
+        for (folder, dataset) in environment.folders() {
+            if !destinations.iter().any(|(known, _)| known == dataset) {
+                let environment = Some((config.clone(), name.to_owned(), dataset.to_owned()));
+                let destination =
+                    Self { folder: root.join(folder), searched: root.clone(), environment };
+                destinations.push((dataset.to_owned(), destination));
+            }
+        }
+        Ok(destinations)
+    }
+
+    /// Whether `ignore-live` says that this table needs no file.
+    pub fn ignores(&self, table_id: &str) -> bool {
+        self.environment.as_ref().is_some_and(|(config, ..)| config.ignores_live(table_id))
+    }
+
+    fn holds(&self, file: &SchemaFile) -> bool {
+        self.environment.as_ref().is_none_or(|(config, name, dataset)| {
+            config.file.env[name].dataset_of(&file.wanted_name) == Some(dataset)
+        })
+    }
+}
+
+/// A file for each of the `tables`, which are given with their ids.
 ///
-/// A table that has a file there already replaces it, whatever that is called.
+/// A table that has a file already replaces it, whatever that is called.
 pub(crate) fn place(
-    folder: &Path,
+    destination: &Destination,
     tables: &[(&str, &Table)],
 ) -> Result<Vec<PulledFile>, Diagnostics> {
-    let existing = existing_files(folder)?;
+    let folder = destination.folder.as_path();
+    let mut existing = existing_files(&destination.searched)?;
+    existing.retain(|known| destination.holds(&known.file));
     let mut by_id = HashMap::<_, Vec<_>>::new();
     for file in existing.iter().filter(|file| file.table.is_some()) {
         by_id.entry(file.id()).or_default().push(file);

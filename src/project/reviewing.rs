@@ -7,9 +7,8 @@ use super::config::Config;
 use super::discover::Purpose;
 use super::git::{Checkout, Mirror, Selection};
 use super::{Entry, Project, Settings, files, load};
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::review::{Encoding, Review, Subject};
-use crate::schema::Table;
+use crate::diagnostic::{Diagnostic, Diagnostics, Location};
+use crate::review::{Approval, Encoding, Review, Subject};
 
 impl Project {
     /// The new side of a review. `proto_dir` is as in [`Settings`].
@@ -57,7 +56,18 @@ impl Project {
 
         let proto_dir = proto_dir.map(files::absolute).transpose()?;
         let proto_dir = proto_dir.map(|dir| checkout.mirror.to_old(&dir));
-        let old = baseline(&checkout.inputs, &Settings { proto_dir, ..Settings::default() }, true)?;
+        // The copy is gone by the time that anyone reads of it, so its paths are given as the repository's.
+        let mut old =
+            baseline(&checkout.inputs, &Settings { proto_dir, ..Settings::default() }, true)
+                .map_err(|problems| {
+                    problems
+                        .into_iter()
+                        .map(|problem| problem.below(&checkout.mirror.old))
+                        .collect::<Diagnostics>()
+                })?;
+        for entry in &mut old.entries {
+            entry.set_shown_path(files::shown(&checkout.mirror.to_new(entry.source())));
+        }
         Ok(Self { checkout: Some(checkout.mirror.clone()), ..old })
     }
 
@@ -116,52 +126,50 @@ impl Project {
         }
     }
 
-    /// Whether a review against live tables needs the one with this id.
+    /// Applies the `[rules]` and the approvals of each `bqschema.toml` to its own tables.
     ///
-    /// A single file is not all the tables that there should be, so it needs only its own.
-    pub fn reviews_live_table(&self, id: &str) -> bool {
-        !self.is_one_file() || self.entries.iter().any(|entry| entry.id() == id)
-    }
-
-    /// What differs from the `live` tables, which are given with their ids.
-    pub fn review_against<'a>(&'a self, live: &[(&'a str, &'a Table)]) -> Review<'a> {
-        let live_by_id: HashMap<_, _> = live.iter().copied().collect();
-        let subjects = self.subjects();
-        let as_live = |subject: &Subject<'a>| {
-            Some(Subject { table: live_by_id.get(subject.id)?, encoding: None, ..*subject })
-        };
-        let mut old: Vec<_> = subjects.iter().filter_map(as_live).collect();
-        let ids_with_files: HashSet<_> = self.entries.iter().map(Entry::id).collect();
-        let without_files = live.iter().filter(|(id, _)| !ids_with_files.contains(id));
-        // They are in no root, so none is taken for a table that has its name and another id.
-        old.extend(without_files.map(|(id, table)| Subject::new(id, table)));
-        Review::new(&old, &subjects)
-    }
-
-    /// Applies the approvals of each `bqschema.toml` to its own tables, and warns of each approval
-    /// that matches no change.
-    pub fn approve(&self, review: &mut Review<'_>) -> Diagnostics {
+    /// Gives the approvals that match no change, each with its place.
+    pub fn approve(&self, review: &mut Review<'_>) -> Vec<(&Approval, Location)> {
         let all_roots: HashSet<_> = self.entries.iter().map(Entry::root_folder).collect();
-        let mut warnings = Diagnostics::default();
+        let mut idle = Vec::new();
         for Governed { config, roots } in self.configs().into_values() {
             // A table whose whole root has gone has no bqschema.toml of its own any more.
             let is_in_scope = |root: &Path| roots.contains(root) || !all_roots.contains(root);
+            let blocking_rules: Vec<_> =
+                config.file.rules.keys().map(|rule| rule.get_ref().as_str()).collect();
+            review.block_in(is_in_scope, &blocking_rules);
             let approvals = &config.file.approve;
             let unmatched =
                 review.approve_in(is_in_scope, approvals.iter().map(toml::Spanned::get_ref));
-            for spanned in unmatched.into_iter().map(|index| &approvals[index]) {
-                let approval = spanned.get_ref();
-                if self.is_one_file() && self.entry(&approval.table).is_none() {
-                    continue;
-                }
-                let (rule, table) = (&approval.rule, &approval.table);
-                let message = format!("the approval of `{rule}` in `{table}` matches no change");
-                let help = "remove it if its change has been deployed; otherwise check its column";
-                let place = config.source.locate(spanned.span());
-                warnings.push(Diagnostic::warning(message).at(place).with_help(help));
-            }
+            let unmatched = unmatched.into_iter().map(|index| &approvals[index]);
+            idle.extend(
+                unmatched.map(|spanned| (spanned.get_ref(), config.source.locate(spanned.span()))),
+            );
         }
-        warnings
+        idle
+    }
+
+    /// A warning for each of the `idle` approvals that may be mistyped.
+    ///
+    /// One that the old revision had already is no news: it stays until every environment has its change.
+    pub fn idle_approval_warnings(
+        &self,
+        idle: Vec<(&Approval, Location)>,
+        old: &Self,
+    ) -> Diagnostics {
+        let old_configs = old.configs().into_values().filter(|_| old.checkout.is_some());
+        let known: Vec<_> =
+            old_configs.flat_map(|governed| &governed.config.file.approve).collect();
+        let is_news = |approval: &Approval| {
+            let is_of_other_file = self.is_one_file() && self.entry(&approval.table).is_none();
+            !is_of_other_file && !known.iter().any(|old| old.get_ref() == approval)
+        };
+        let warning = |(Approval { rule, table, .. }, place): (&Approval, Location)| {
+            Diagnostic::warning(format!("the approval of `{rule}` in `{table}` matches no change"))
+                .at(place)
+                .with_help("check its rule, table and column")
+        };
+        idle.into_iter().filter(|(approval, _)| is_news(approval)).map(warning).collect()
     }
 
     /// The warnings that `old` did not have, such as a mistyped key that explains why nothing changed.
@@ -178,7 +186,7 @@ impl Project {
     }
 
     /// Each `bqschema.toml` that applies to some table, by its folder.
-    fn configs(&self) -> BTreeMap<&Path, Governed<'_>> {
+    pub(super) fn configs(&self) -> BTreeMap<&Path, Governed<'_>> {
         let mut configs = BTreeMap::new();
         for entry in &self.entries {
             let Some(config) = entry.config() else { continue };
@@ -191,8 +199,8 @@ impl Project {
 }
 
 /// A `bqschema.toml`, and the roots in which it applies.
-struct Governed<'a> {
-    config: &'a Config,
+pub(super) struct Governed<'a> {
+    pub config: &'a Config,
     roots: BTreeSet<&'a Path>,
 }
 
@@ -256,9 +264,15 @@ impl Entry {
         &self.root().folder
     }
 
-    fn subject(&self) -> Subject<'_> {
+    pub(super) fn subject(&self) -> Subject<'_> {
         let numbers = self.identity.record.as_ref().map(|record| &record.numbers);
+        let renames = self.config().map(|config| &config.renames);
         Subject {
+            dataset: None,
+            table_renames: renames.map_or(&[], |renames| &renames.tables),
+            id_renames: renames.map_or(&[], |renames| &renames.ids),
+            column_renames: renames.map_or(&[], |renames| renames.of_columns(self.name())),
+            problem: self.problem.as_deref(),
             name: self.name(),
             id: self.id(),
             table: self.table(),

@@ -1,24 +1,47 @@
 //! Walks two lists of columns, and picks the rule for each difference.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
 use super::change::Versions;
+use super::column_settings as settings;
 use super::rules::*;
-use super::{Change, Rule, Subject};
+use super::statements::is_expressible;
+use super::tables::DECLARED;
+use super::{Apply, Change, Rule, Subject, likeness};
 use crate::layout::names;
-use crate::schema::{Column, Mode, Pairing, Type};
+use crate::schema::{Column, Mode, Pairing, Rename, Type};
 
-pub(super) fn compare<'a>(old: Subject<'a>, new: Subject<'a>, changes: &mut Vec<Change<'a>>) {
+pub(super) fn compare<'a>(
+    old: Subject<'a>,
+    new: Subject<'a>,
+    renames: &[Rename],
+    changes: &mut Vec<Change<'a>>,
+) {
     let scope = Scope { path: "", parent: None, top: Versions::NONE, in_array: false };
-    Walk { tables: Versions::both(old, new), changes }.lists(
+    let first = changes.len();
+    Walk { tables: Versions::both(old, new), renames, changes }.lists(
         old.table.columns(),
         new.table.columns(),
         scope,
     );
+
+    // Renames come first and in their declared order, since one may free a name for the next.
+    let declared_order = |change: &Change<'_>| {
+        let new_name = change.column.as_deref().filter(|_| *change.rule == COLUMN_RENAMED);
+        let position = new_name.and_then(|name| {
+            renames.iter().position(|rename| rename.to.eq_ignore_ascii_case(name))
+        });
+        position.unwrap_or(usize::MAX)
+    };
+    if !renames.is_empty() {
+        changes[first..].sort_by_key(declared_order);
+    }
 }
 
 struct Walk<'a, 'c> {
     tables: Versions<Subject<'a>>,
+    /// Those of top-level columns that are still to be made.
+    renames: &'c [Rename],
     changes: &'c mut Vec<Change<'a>>,
 }
 
@@ -56,11 +79,22 @@ impl<'a> Walk<'a, '_> {
         self.tables.old.is_some_and(|old| old.table.properties().depends_on(&column.name))
     }
 
+    fn is_in_primary_key(&self, column: &Column, scope: Scope<'_, '_>) -> bool {
+        let mut keys = self
+            .tables
+            .old
+            .iter()
+            .chain(&self.tables.new)
+            .flat_map(|side| side.table.properties().primary_key());
+        scope.parent.is_none() && keys.any(|name| name.eq_ignore_ascii_case(&column.name))
+    }
+
     fn lists(&mut self, old: &'a [Column], new: &'a [Column], scope: Scope<'a, '_>) {
         if old == new {
             return;
         }
-        let pairing = Pairing::new(new, old);
+        let declared = if scope.parent.is_none() { self.renames } else { &[] };
+        let pairing = Pairing::with_renames(new, old, declared);
         if pairing.is_reordered() {
             self.note(scope, Versions::NONE, &COLUMNS_REORDERED, "order".into());
         }
@@ -82,6 +116,9 @@ impl<'a> Walk<'a, '_> {
             }
             let rule = match column.mode {
                 Mode::Required => &REQUIRED_COLUMN_ADDED,
+                _ if column.default.is_some() && self.is_in_primary_key(column, scope) => {
+                    &KEY_DEFAULT_SET
+                }
                 _ if column.default.is_some() => &COLUMN_ADDED_WITH_DEFAULT,
                 _ => &COLUMN_ADDED,
             };
@@ -120,58 +157,47 @@ impl<'a> Walk<'a, '_> {
         let (columns, is_nested) = (Versions::both(old, new), scope.parent.is_some());
         let keeps_option = old.is_mandatory() == new.is_mandatory();
         let is_key = !is_nested && self.is_key(old);
-        let mut note = |rule: &'static Rule, detail: String, compiles_if: bool| {
-            self.note(scope, columns, rule, detail).rust_compiles =
+        let note = |walk: &mut Self, rule: &'static Rule, detail: String, compiles_if: bool| {
+            walk.note(scope, columns, rule, detail).rust_compiles =
                 rule.rust_compiles.unwrap_or(compiles_if);
         };
-        let from_to = |before: Option<&str>, after: Option<&str>| {
-            format!("{} to {}", before.unwrap_or("none"), after.unwrap_or("none"))
-        };
 
-        if old.name != new.name {
-            note(&NAME_CASE_CHANGED, format!("{} to {}", old.name, new.name), !is_renamed_in_rust);
+        let names = format_args!("{} to {}", old.name, new.name);
+        if !old.name.eq_ignore_ascii_case(&new.name) {
+            let change = self.note(
+                scope,
+                columns,
+                if is_key { &KEY_COLUMN_DROPPED } else { &COLUMN_RENAMED },
+                names.to_string(),
+            );
+            change.approved = (!is_key).then(|| DECLARED.to_owned());
+        } else if old.name != new.name {
+            note(self, &NAME_CASE_CHANGED, names.to_string(), !is_renamed_in_rust);
         }
         if let Some(rule) = type_rule(old, new, scope.in_array) {
-            let rule = if is_key && *rule == TYPE_WIDENED { &TYPE_CHANGED } else { rule };
-            note(rule, format!("{} to {}", old.kind, new.kind), old.kind.name() == new.kind.name());
+            let rule = match scope.top.old {
+                _ if rule.apply != Apply::Ddl => rule,
+                Some(top) if has_required_field(top) || !is_expressible(top) => &WIDENED_IN_STRUCT,
+                None if is_key => &TYPE_CHANGED,
+                _ => rule,
+            };
+            note(
+                self,
+                rule,
+                format!("{} to {}", old.kind, new.kind),
+                old.kind.name() == new.kind.name(),
+            );
         }
         if let Some(rule) = mode_rule(old.mode, new.mode, is_nested) {
-            note(rule, format!("{} to {}", old.mode.name(), new.mode.name()), keeps_option);
+            note(self, rule, format!("{} to {}", old.mode.name(), new.mode.name()), keeps_option);
         }
-        if old.default != new.default {
-            let rule = if new.default.is_some() { &DEFAULT_SET } else { &DEFAULT_REMOVED };
-            note(rule, from_to(old.default.as_deref(), new.default.as_deref()), keeps_option);
-        }
-        let rounding = |column: &Column| column.rounding.unwrap_or_default().name();
-        if rounding(old) != rounding(new) && old.kind.name() == new.kind.name() {
-            let rule = if is_nested { &NESTED_ROUNDING_CHANGED } else { &ROUNDING_CHANGED };
-            note(rule, format!("{} to {}", rounding(old), rounding(new)), true);
-        }
-        let collation =
-            |column: &'a Column| column.collation.as_deref().filter(|name| !name.is_empty());
-        if collation(old) != collation(new) {
-            note(&COLLATION_CHANGED, from_to(collation(old), collation(new)), true);
-        }
-        let generation = |column: &'a Column| {
-            column.generated.as_ref().map(|how| (how.is_always(), &how.other_keys))
-        };
-        if generation(old) != generation(new) {
-            let stays_in_rows = old.is_writable() == new.is_writable();
-            note(&GENERATION_CHANGED, "generatedColumn".into(), stays_in_rows);
-        }
-        if old.description != new.description {
-            note(&DESCRIPTION_CHANGED, "description".into(), true);
-        }
-        let differ_in = |key: &str| old.other_keys.get(key) != new.other_keys.get(key);
-        let policy_tag =
-            |column: &'a Column| column.policy_tags.as_ref()?.first().map(String::as_str);
-        if policy_tag(old) != policy_tag(new) {
-            note(&POLICY_TAGS_CHANGED, from_to(policy_tag(old), policy_tag(new)), true);
-        } else if differ_in("dataGovernanceTagsInfo") {
-            note(&POLICY_TAGS_CHANGED, "dataGovernanceTagsInfo".into(), true);
-        }
-        if differ_in("dataPolicies") || differ_in("dataPolicyList") {
-            note(&DATA_POLICIES_CHANGED, "data policies".into(), true);
+        for setting in
+            settings::differences(old, new, is_nested, self.is_in_primary_key(new, scope))
+        {
+            let compiles_if = keeps_option && old.is_writable() == new.is_writable();
+            note(self, setting.rule, setting.detail, compiles_if);
+            let change = self.changes.pop().map(|change| change.left_out_if(setting.is_left_out));
+            self.changes.extend(change);
         }
         if let (Type::Record(old_fields), Type::Record(new_fields)) = (&old.kind, &new.kind) {
             let inner = Scope {
@@ -185,6 +211,14 @@ impl<'a> Walk<'a, '_> {
     }
 }
 
+fn has_required_field(column: &Column) -> bool {
+    column
+        .kind
+        .columns()
+        .iter()
+        .any(|field| field.mode == Mode::Required || has_required_field(field))
+}
+
 /// What each column is called in generated code.
 fn identifiers(columns: &[Column]) -> Vec<String> {
     let column_names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
@@ -195,22 +229,12 @@ fn summary(verb: &str, column: &Column) -> String {
     format!("{verb} {} {}", column.mode.name(), column.kind)
 }
 
-/// Pairs each added column with a dropped one of its type, in order. The map leads both ways.
+/// The other half of each rename that is likely. The map leads both ways.
 fn likely_renames<'a>(new_with_old: &Pairing<'a>) -> HashMap<&'a str, &'a str> {
-    let shape = |column: &Column| (column.kind.name(), column.mode == Mode::Repeated);
-    let mut dropped_by_shape = HashMap::<_, VecDeque<_>>::new();
-    for dropped in new_with_old.only_in_second() {
-        dropped_by_shape.entry(shape(dropped)).or_default().push_back(dropped);
-    }
-    let mut renames = HashMap::new();
-    for added in new_with_old.only_in_first() {
-        if let Some(dropped) = dropped_by_shape.get_mut(&shape(added)).and_then(VecDeque::pop_front)
-        {
-            renames.insert(dropped.name.as_str(), added.name.as_str());
-            renames.insert(added.name.as_str(), dropped.name.as_str());
-        }
-    }
-    renames
+    let dropped: Vec<_> = new_with_old.only_in_second().collect();
+    let added: Vec<_> = new_with_old.only_in_first().collect();
+    let pairs = likeness::columns(&dropped, &added).into_iter();
+    pairs.flat_map(|(old, new)| [(&*old.name, &*new.name), (&*new.name, &*old.name)]).collect()
 }
 
 fn mode_rule(old: Mode, new: Mode, is_nested: bool) -> Option<&'static Rule> {

@@ -6,7 +6,7 @@ use super::change::Versions;
 use super::rules::{CDC_TURNED_OFF, FIELD_RENUMBERED, NUMBER_REUSED, WIRE_CHANGED};
 use super::{Change, Rule, Subject};
 use crate::layout::{Cardinality, Field, Format, Layout, Message, Naming, Numbers, covers};
-use crate::schema::fold_case;
+use crate::schema::{Rename, fold_case};
 
 /// How one version of a table is laid out.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +16,12 @@ pub(crate) struct Encoding<'a> {
     pub numbers: Option<&'a Numbers>,
 }
 
-pub(super) fn compare<'a>(old: Subject<'a>, new: Subject<'a>, changes: &mut Vec<Change<'a>>) {
+pub(super) fn compare<'a>(
+    old: Subject<'a>,
+    new: Subject<'a>,
+    renames: &[Rename],
+    changes: &mut Vec<Change<'a>>,
+) {
     let (Some(old_encoding), Some(new_encoding)) = (old.encoding, new.encoding) else { return };
     let tables = Versions::both(old, new);
     if old_encoding.format.cdc && !new_encoding.format.cdc {
@@ -30,20 +35,31 @@ pub(super) fn compare<'a>(old: Subject<'a>, new: Subject<'a>, changes: &mut Vec<
         Layout::recorded(subject.table, encoding.format, Naming::PLAIN, encoding.numbers)
     };
     let (old_layout, new_layout) = (lay_out(old, old_encoding), lay_out(new, new_encoding));
-    Walk { tables, checks_numbers, changes }.messages(old_layout.root(), new_layout.root(), "");
+    Walk { tables, checks_numbers, renames, changes }.messages(
+        old_layout.root(),
+        new_layout.root(),
+        "",
+    );
 }
 
 struct Walk<'a, 'c> {
     tables: Versions<Subject<'a>>,
     checks_numbers: bool,
+    renames: &'c [Rename],
     changes: &'c mut Vec<Change<'a>>,
 }
 
 impl<'a> Walk<'a, '_> {
     /// `path` is empty, or ends in a dot.
     fn messages(&mut self, old: &Message<'a>, new: &Message<'a>, path: &str) {
+        let renames = if path.is_empty() { self.renames } else { &[] };
+        let new_name = |field: &Field<'a>| {
+            let rename =
+                renames.iter().find(|rename| rename.from.eq_ignore_ascii_case(&field.column.name));
+            fold_case(rename.map_or(&field.column.name, |rename| &rename.to)).into_owned()
+        };
         let old_by_column: HashMap<_, _> =
-            old.fields.iter().map(|field| (fold_case(&field.column.name), field)).collect();
+            old.fields.iter().map(|field| (new_name(field), field)).collect();
         let old_by_number: HashMap<_, _> =
             old.fields.iter().map(|field| (field.number, field)).collect();
         let changes_before = self.changes.len();
@@ -51,7 +67,7 @@ impl<'a> Walk<'a, '_> {
         for field in &new.fields {
             let number = field.number;
             // With another type or mode it must take a new number, and the review of columns says so.
-            let namesake = old_by_column.get(&fold_case(&field.column.name));
+            let namesake = old_by_column.get(&*fold_case(&field.column.name));
             let predecessor = namesake.filter(|old| has_same_meaning(old, field));
             match predecessor {
                 Some(old) if wire_type(old) != wire_type(field) => {

@@ -15,10 +15,17 @@
 //! ```
 
 mod change;
+mod column_settings;
 mod columns;
 mod encoding;
+mod expression;
+mod likeness;
+mod options;
+mod plan;
 mod report;
 pub(crate) mod rules;
+mod sql_text;
+mod statements;
 mod tables;
 
 use std::collections::HashMap;
@@ -26,12 +33,18 @@ use std::path::Path;
 
 pub use change::{Change, Subject};
 pub(crate) use encoding::Encoding;
+pub use plan::{Need, Step, TablePlan};
 pub use report::ReportFormat;
-pub use rules::{Apply, Deploy, RULES, Rule};
+pub use rules::{Apply, Deploy, RULES, Risk, Rule};
+#[cfg(feature = "client")]
+pub(crate) use statements::Stage;
 #[cfg(feature = "builder")]
 pub(crate) use tables::path_suffixes;
 
 use crate::schema::fold_case;
+
+/// How many changes a table takes in ten seconds.
+pub(crate) const CHANGES_PER_WINDOW: usize = 5;
 
 /// The changes between two sets of tables.
 #[derive(Debug)]
@@ -57,6 +70,38 @@ impl<'a> Review<'a> {
     /// Pairs tables by name, and the rest by id.
     pub fn new(old: &[Subject<'a>], new: &[Subject<'a>]) -> Self {
         Self { changes: tables::compare(old, new) }
+    }
+
+    /// Compares live tables with what their files ask of them. Either half of a pair may be missing.
+    #[cfg(feature = "client")]
+    pub(crate) fn of_live_pairs(
+        pairs: impl Iterator<Item = (Option<Subject<'a>>, Option<Subject<'a>>)>,
+    ) -> Self {
+        // A live table has another id than its file only through a declared rename.
+        let versions =
+            pairs.map(|(old, new)| tables::TablePair { old, new, is_declared_rename: true });
+        Self { changes: tables::compare_all(versions) }
+    }
+
+    /// The changes to tables that exist.
+    #[cfg(feature = "cli")]
+    pub(crate) fn without_new_tables(&self) -> Self {
+        let is_shown = |change: &&Change<'a>| change.tables.old.is_some() || change.blocks();
+        Self { changes: self.changes.iter().filter(is_shown).cloned().collect() }
+    }
+
+    /// Whether any live table differs from what it should be, approved or not.
+    pub fn needs_applying(&self) -> bool {
+        self.changes.iter().any(|change| change.rule.apply > Apply::None && !change.is_left_out)
+    }
+
+    /// Makes the changes of some `rules` need an approval, in those roots that are `in_scope`.
+    #[cfg(feature = "codegen")]
+    pub(crate) fn block_in(&mut self, in_scope: impl Fn(&Path) -> bool, rules: &[&str]) {
+        for change in self.changes.iter_mut().filter(|change| rules.contains(&change.rule.id)) {
+            change.is_made_to_block |=
+                change.tables.latest().is_some_and(|subject| in_scope(subject.root));
+        }
     }
 
     /// Every change, harmless ones included, table by table.

@@ -1,28 +1,68 @@
 //! Pairs the tables of two sides, and compares what is not a column.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::change::Versions;
 use super::rules::*;
-use super::{Change, Subject, columns, encoding};
-use crate::schema::Properties;
+use super::{Change, Subject, columns, encoding, likeness, options};
+use crate::schema::outstanding;
 
-type InWords = fn(&Properties) -> String;
+/// What stands for an approval of a rename that is declared.
+pub(super) const DECLARED: &str = "It is declared under [[rename]].";
+
+/// The two versions of a table. One of them is missing if it is added or removed.
+pub(super) struct TablePair<'a> {
+    pub old: Option<Subject<'a>>,
+    pub new: Option<Subject<'a>>,
+    pub is_declared_rename: bool,
+}
 
 pub(super) fn compare<'a>(old: &[Subject<'a>], new: &[Subject<'a>]) -> Vec<Change<'a>> {
     let pairing = TablePairing::new(old, new);
+    let current = new.iter().enumerate().map(|(position, &table)| TablePair {
+        old: pairing.partners[position].map(|partner| old[partner]),
+        new: Some(table),
+        is_declared_rename: pairing.renamed.contains(&position),
+    });
+    let removed = old.iter().zip(&pairing.is_paired).filter(|(_, is_paired)| !**is_paired);
+    let removed = removed.map(|(&table, _)| TablePair {
+        old: Some(table),
+        new: None,
+        is_declared_rename: false,
+    });
+    compare_all(current.chain(removed))
+}
+
+pub(super) fn compare_all<'a>(pairs: impl Iterator<Item = TablePair<'a>>) -> Vec<Change<'a>> {
     let mut changes = Vec::new();
-    for (partner, &subject) in pairing.partners.iter().zip(new) {
-        let added = Versions { old: None, new: Some(subject) };
-        match *partner {
-            Some(position) => compare_pair(old[position], subject, &mut changes),
-            None => changes.push(Change::of_table(added, &TABLE_ADDED, "added".into())),
+    let (mut added, mut removed) = (Vec::new(), Vec::new());
+    for TablePair { old, new, is_declared_rename } in pairs {
+        let tables = Versions { old, new };
+        if let Some(problem) = old.and_then(|old| old.problem) {
+            changes.push(Change::of_table(tables, &OLD_SCHEMA_INVALID, problem.to_owned()));
+            continue;
+        }
+        match (old, new) {
+            (Some(old), Some(new)) => compare_pair(old, new, is_declared_rename, &mut changes),
+            (None, Some(new)) => {
+                added.push((changes.len(), new));
+                changes.push(Change::of_table(tables, &TABLE_ADDED, "added".into()));
+            }
+            (Some(old), None) => {
+                removed.push((changes.len(), old));
+                changes.push(Change::of_table(tables, &TABLE_REMOVED, "removed".into()));
+            }
+            (None, None) => {}
         }
     }
-    for (&subject, _) in old.iter().zip(pairing.is_paired).filter(|(_, is_paired)| !is_paired) {
-        let removed = Versions { old: Some(subject), new: None };
-        changes.push(Change::of_table(removed, &TABLE_REMOVED, "removed".into()));
+    let likeness = |(_, old): &(_, Subject<'_>), (_, new): &(_, Subject<'_>)| {
+        likeness::tables(old.table, new.table)
+    };
+    for (old, new) in likeness::best_pairs(&removed, &added, likeness) {
+        let ((removal, old), (addition, new)) = (removed[old], added[new]);
+        changes[removal].rename = Some(new.name);
+        changes[addition].rename = Some(old.name);
     }
     changes
 }
@@ -39,13 +79,21 @@ struct TablePairing<'s, 'a> {
     partners: Vec<Option<usize>>,
     /// For each old table, whether it has a new version.
     is_paired: Vec<bool>,
+    /// The positions of the new tables that a declared rename has paired.
+    renamed: HashSet<usize>,
 }
 
 impl<'s, 'a> TablePairing<'s, 'a> {
-    /// Tables pair by name. One that has moved pairs by its id, and as much of its path as it takes.
+    /// Tables pair by a declared rename, or else by name. One that has moved pairs by its id, and as much of its path as it takes.
     fn new(old: &'s [Subject<'a>], new: &'s [Subject<'a>]) -> Self {
-        let mut pairing =
-            Self { old, new, partners: vec![None; new.len()], is_paired: vec![false; old.len()] };
+        let mut pairing = Self {
+            old,
+            new,
+            partners: vec![None; new.len()],
+            is_paired: vec![false; old.len()],
+            renamed: HashSet::new(),
+        };
+        pairing.pair_renamed();
         pairing.pair_by(|table| Some((table.root, table.name)));
         if pairing.partners.contains(&None) && pairing.is_paired.contains(&false) {
             let depth = |table: &Subject<'_>| path_suffixes(table.name).count();
@@ -59,6 +107,30 @@ impl<'s, 'a> TablePairing<'s, 'a> {
             pairing.pair_by(|table| Some((table.root, table.id)));
         }
         pairing
+    }
+
+    fn pair_renamed(&mut self) {
+        let declaring = self.new.iter().filter(|table| !table.table_renames.is_empty());
+        let renames_by_root: HashMap<_, _> =
+            declaring.map(|table| (table.root, table.table_renames)).collect();
+        for (root, declared) in renames_by_root {
+            let positions = |tables: &[Subject<'a>]| -> HashMap<&str, usize> {
+                let in_root = tables.iter().enumerate().filter(|(_, table)| table.root == root);
+                in_root.map(|(position, table)| (table.name, position)).collect()
+            };
+            let (old, new) = (positions(self.old), positions(self.new));
+            for rename in outstanding(
+                declared,
+                str::eq,
+                |name| old.contains_key(name),
+                |name| new.contains_key(name),
+            ) {
+                let (old_position, new_position) = (old[&*rename.from], new[&*rename.to]);
+                self.partners[new_position] = Some(old_position);
+                self.is_paired[old_position] = true;
+                self.renamed.insert(new_position);
+            }
+        }
     }
 
     /// Pairs those that are left where a key is that of exactly one table on each side.
@@ -90,60 +162,31 @@ impl<'s, 'a> TablePairing<'s, 'a> {
     }
 }
 
-fn compare_pair<'a>(old: Subject<'a>, new: Subject<'a>, changes: &mut Vec<Change<'a>>) {
-    let mut note =
-        |rule, detail| changes.push(Change::of_table(Versions::both(old, new), rule, detail));
+fn compare_pair<'a>(
+    old: Subject<'a>,
+    new: Subject<'a>,
+    is_declared_rename: bool,
+    changes: &mut Vec<Change<'a>>,
+) {
+    let tables = Versions::both(old, new);
     if old.name != new.name {
-        note(&TABLE_MOVED, format!("{} to {}", old.name, new.name));
+        changes.push(Change::of_table(
+            tables,
+            &TABLE_MOVED,
+            format!("{} to {}", old.name, new.name),
+        ));
     }
     if old.id != new.id {
-        note(&TABLE_ID_CHANGED, format!("{} to {}", old.id, new.id));
+        let has_key = !old.table.properties().primary_key().is_empty();
+        let rule = if has_key { &KEYED_TABLE_RENAMED } else { &TABLE_ID_CHANGED };
+        let approved = (is_declared_rename && !has_key).then(|| DECLARED.to_owned());
+        changes.push(Change {
+            approved,
+            ..Change::of_table(tables, rule, format!("{} to {}", old.id, new.id))
+        });
     }
-
-    let (old_settings, new_settings) = (old.table.properties(), new.table.properties());
-    let settings: [(_, InWords); 4] = [
-        (&PARTITIONING_CHANGED, Properties::partitioning_in_words),
-        (&PARTITION_OPTIONS_CHANGED, partition_options),
-        (&CLUSTERING_CHANGED, |properties| properties.cluster_columns().join(", ")),
-        (&KEYS_CHANGED, keys),
-    ];
-    for (rule, in_words) in settings {
-        let (before, after) = (in_words(old_settings), in_words(new_settings));
-        // A file that only lists columns says nothing about the table's settings.
-        let is_stated = new_settings.is_resource || !after.is_empty();
-        if is_stated && !before.eq_ignore_ascii_case(&after) {
-            let or_none = |words: String| if words.is_empty() { "none".to_owned() } else { words };
-            note(rule, format!("{} to {}", or_none(before), or_none(after)));
-        }
-    }
-    let states_description = new_settings.is_resource || new_settings.description.is_some();
-    if states_description && old_settings.description != new_settings.description {
-        note(&TABLE_DESCRIPTION_CHANGED, "description".into());
-    }
-    columns::compare(old, new, changes);
-    encoding::compare(old, new, changes);
-}
-
-fn partition_options(properties: &Properties) -> String {
-    let options = properties.time_partitioning.iter().flat_map(|by| &by.other_keys);
-    // The service has this one both here and on the table.
-    let options: BTreeMap<_, _> =
-        options.chain(properties.other_keys.get_key_value(Properties::FILTER_KEY)).collect();
-    let set = options.into_iter().filter(|(_, value)| !value.is_null() && **value != false);
-    set.map(|(key, value)| format!("{key} {}", value.to_string().trim_matches('"')))
-        .collect::<Vec<_>>()
-        .join(", ")
-}
-
-fn keys(properties: &Properties) -> String {
-    let primary = Some(properties.primary_key()).filter(|key| !key.is_empty());
-    let primary = primary.map(|key| format!("primary key ({})", key.join(", ")));
-    let foreign = properties.foreign_keys().iter().map(|key| {
-        let pairs = key.column_references.iter();
-        let (referencing, referenced): (Vec<_>, Vec<_>) =
-            pairs.map(|pair| (&*pair.referencing_column, &*pair.referenced_column)).unzip();
-        let table = &key.referenced_table.table_id;
-        format!("foreign key ({}) on {table} ({})", referencing.join(", "), referenced.join(", "))
-    });
-    primary.into_iter().chain(foreign).collect::<Vec<_>>().join(", ")
+    let renames = new.table.renames_since(old.table, new.column_renames);
+    options::compare(old, new, changes);
+    columns::compare(old, new, &renames, changes);
+    encoding::compare(old, new, &renames, changes);
 }

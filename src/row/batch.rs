@@ -82,7 +82,7 @@ impl<R> Batch<R> {
         row.check()?;
         self.push_with(T::WIRE, |out| {
             row.encode(out);
-            if out.failure.is_some() { out.failure.take().map_or(Ok(()), Err) } else { Ok(()) }
+            if T::CONVERTS { out.failure.take().map_or(Ok(()), Err) } else { Ok(()) }
         })
     }
 

@@ -47,6 +47,9 @@ pub trait Row: Record {
     const DESCRIPTOR: &'static [u8];
     /// The wire that the descriptor was made for.
     const WIRE: Wire;
+    /// Whether some column has a user's type, so that encoding can fail.
+    #[doc(hidden)]
+    const CONVERTS: bool = false;
 }
 
 /// Rows that know the id of their table. Generated code implements it.

@@ -1,6 +1,6 @@
 //! One column of a checked table.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,6 +9,9 @@ use super::places::{ColumnPart, Places};
 
 /// The one of a column's other keys that holds its data policies.
 pub(super) const DATA_POLICY_LIST: &str = "dataPolicyList";
+
+/// The service has a column's data policies under both of these.
+pub(super) const DATA_POLICY_KEYS: [&str; 2] = ["dataPolicies", DATA_POLICY_LIST];
 
 /// Keys that bqschema has no use for, kept so that they can be sent on unchanged.
 pub(crate) type OtherKeys = BTreeMap<String, serde_json::Value>;
@@ -62,9 +65,16 @@ impl Column {
         Self { mode, ..self }
     }
 
-    pub(super) fn data_policy_count(&self) -> usize {
-        let list = self.other_keys.get(DATA_POLICY_LIST);
-        list.and_then(|list| list["dataPolicies"].as_array()).map_or(0, Vec::len)
+    pub(crate) fn states_data_policies(&self) -> bool {
+        DATA_POLICY_KEYS.iter().any(|key| self.other_keys.contains_key(*key))
+    }
+
+    /// The names of its data policies, under whichever key they stand.
+    pub(crate) fn data_policies(&self) -> BTreeSet<&str> {
+        let values = DATA_POLICY_KEYS.iter().filter_map(|key| self.other_keys.get(*key));
+        let lists =
+            values.filter_map(|value| value.get("dataPolicies").unwrap_or(value).as_array());
+        lists.flatten().filter_map(|policy| policy["name"].as_str()).collect()
     }
 
     /// Whether every row must give it a value: it is `REQUIRED` and has no default.

@@ -16,17 +16,20 @@ mod column;
 mod findings;
 pub(crate) mod json;
 mod names;
+mod options;
 #[cfg(feature = "client")]
 mod overlay;
 mod pairing;
 mod places;
 mod properties;
+mod renames;
 mod table;
 mod types;
 mod validate;
 
 pub use column::{Column, Generated, Mode, Rounding};
 pub(crate) use names::{fold_case, is_classic_name};
+pub(crate) use options::TableOption;
 pub(crate) use pairing::Pairing;
 #[cfg(feature = "client")]
 pub(crate) use properties::TableReference;
@@ -34,6 +37,7 @@ pub use properties::{
     Clustering, Constraints, PartitionRange, PrimaryKey, Properties, RangePartitioning,
     TimePartitioning, TimeUnit,
 };
+pub(crate) use renames::{Rename, outstanding};
 pub use table::Table;
 pub use types::{Precision, RangeElement, Type};
 

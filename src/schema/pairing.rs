@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Column, fold_case};
+use super::{Column, Rename, fold_case};
 
 /// Two lists of columns, paired by name in any letter case.
 pub(crate) struct Pairing<'a> {
@@ -24,8 +24,20 @@ pub(crate) struct Pair<'a> {
 
 impl<'a> Pairing<'a> {
     pub fn new(columns: &'a [Column], others: &'a [Column]) -> Self {
-        let mut unpaired: HashMap<_, _> =
-            others.iter().map(|other| fold_case(&other.name)).zip(0_usize..).collect();
+        Self::with_renames(columns, others, &[])
+    }
+
+    /// The `renames` lead from the names of `others` to those of `columns`.
+    pub fn with_renames(columns: &'a [Column], others: &'a [Column], renames: &[Rename]) -> Self {
+        let new_name = |other: &'a Column| {
+            let rename =
+                renames.iter().find(|rename| rename.from.eq_ignore_ascii_case(&other.name));
+            rename.map_or_else(
+                || fold_case(&other.name),
+                |rename| rename.to.to_ascii_lowercase().into(),
+            )
+        };
+        let mut unpaired: HashMap<_, _> = others.iter().map(new_name).zip(0_usize..).collect();
         let partner_positions =
             columns.iter().map(|column| unpaired.remove(&fold_case(&column.name))).collect();
         let mut left_over: Vec<_> = unpaired.into_values().collect();

@@ -34,8 +34,6 @@ pub struct Properties {
 }
 
 impl Properties {
-    pub(crate) const FILTER_KEY: &str = "requirePartitionFilter";
-
     /// The column that the table is partitioned on.
     pub fn partition_column(&self) -> Option<&str> {
         let by_time = self.time_partitioning.as_ref().and_then(|by| by.field.as_deref());

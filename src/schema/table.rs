@@ -114,6 +114,12 @@ impl Table {
         &self.source.path
     }
 
+    /// Has diagnostics and reports name another file than the one that was read.
+    #[cfg(feature = "codegen")]
+    pub(crate) fn set_path(&mut self, path: PathBuf) {
+        self.source.path = path;
+    }
+
     /// The start of its file, if it came from one.
     pub(crate) fn start(&self) -> Option<Location> {
         (!self.source.text.is_empty()).then(|| self.source.locate(0..0))

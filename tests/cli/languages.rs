@@ -99,3 +99,21 @@ fn the_annotations_file_is_outside_google_s_package_unless_google_s_own_is_there
     assert_has(&sandbox.read("proto/t.proto"), &["import \"google/cloud/"]);
     assert!(!sandbox.has("proto/bqschema"));
 }
+
+#[test]
+fn no_class_file_of_deep_records_has_too_long_a_name() {
+    let sandbox = Sandbox::new();
+    let nest = |inner, _| json!([{"name": "a_rather_long_name_for_a_record", "type": "RECORD", "fields": inner}]);
+    let columns = (0..15).fold(schema("days:RANGE<DATE>"), nest);
+    sandbox
+        .write("bqschema.toml", PACKAGES)
+        .write("s/t.json", columns.to_string())
+        .run("gen-proto", 0);
+    let proto = sandbox.read("proto/t.proto");
+    let names: Vec<_> = proto
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("message ")?.strip_suffix(" {"))
+        .collect();
+    assert_eq!(names.iter().collect::<std::collections::HashSet<_>>().len(), 17);
+    assert!((names.join("$") + "OrBuilder.class").len() <= 255, "{names:?}");
+}

@@ -4,6 +4,7 @@ mod cases;
 mod checkpoints;
 #[cfg(target_os = "linux")]
 mod credentials;
+mod deploy;
 #[cfg(unix)]
 mod docs;
 mod encode;

@@ -67,6 +67,8 @@ fn each_rule_has_a_case_and_a_near_miss() {
     let of_folders = ["table-added", "table-moved", "table-removed"];
     assert_eq!(rules(&sandbox, "a b"), of_folders);
     covered.extend(of_folders);
+    // These need settings or git, and have their cases in `deploy.rs`.
+    covered.extend(["column-renamed", "old-schema-invalid"]);
     // These need records, and have their cases in `encodings.rs`.
     covered.extend(["cdc-turned-off", "field-renumbered", "number-reused", "wire-changed"]);
     assert_eq!(covered, RULES.iter().map(|rule| rule.id).collect());
@@ -178,10 +180,7 @@ fn a_baseline_comes_from_git_and_an_unreadable_one_never_passes() {
     assert_eq!(rules(&sandbox, "db/s --against HEAD"), ["column-dropped"]);
     assert_eq!(rules(&sandbox, "fresh --against HEAD"), ["table-added"]);
     assert_has(&sandbox.run("diff db/s --against nowhere", 2).err, &["no commit `nowhere`"]);
-    assert_has(
-        &sandbox.run("diff broken --against HEAD", 2).err,
-        &["invalid JSON", "nothing was compared"],
-    );
+    assert_has(&sandbox.run("diff broken --against HEAD", 1).out, &["t: invalid JSON"]);
     sandbox.run("diff missing db/s", 2);
     sandbox
         .write("bqschema.toml", "exclude = [\"broken/t.json\"]")

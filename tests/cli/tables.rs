@@ -17,7 +17,7 @@ pub fn with_examples() -> (Service, Sandbox) {
     (service, sandbox)
 }
 
-fn changes_made(service: &Service) -> usize {
+pub fn changes_made(service: &Service) -> usize {
     std::mem::take(&mut service.state().rest_calls)
         .iter()
         .filter(|call| !call.starts_with("GET"))
@@ -67,7 +67,14 @@ fn a_patch_keeps_the_live_order_and_what_the_file_does_not_mention() {
         &service.run(&sandbox, "apply t.json --dataset p.d", 2).err,
         &["changed by someone else"],
     );
-    service.state().rest_faults.push_back(("PATCH", RestFault::CutBody));
+    service.state().tables.get_mut("d.t").unwrap().resource["schema"]["fields"]
+        .as_array_mut()
+        .unwrap()
+        .pop();
+    service
+        .state()
+        .rest_faults
+        .extend([("PATCH", RestFault::NewEtag), ("PATCH", RestFault::CutBody)]);
     assert_has(
         &service.run(&sandbox, "apply t.json --dataset p.d", 0).out,
         &["mode-relaxed", "patched p.d.t"],

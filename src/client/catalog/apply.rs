@@ -1,61 +1,60 @@
-//! Brings a dataset to its schema files, as far as that is safe.
+//! Compares schema files with their live tables. `diff` and `apply` both start from this.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-use reqwest::Method;
-use reqwest::header::IF_MATCH;
-use serde::de::IgnoredAny;
+use futures_util::future::try_join_all;
 
-use super::LiveTable;
-use crate::client::{Client, DatasetId, Error, ErrorKind, TableId};
-use crate::review::{Apply, Review, Subject};
-use crate::schema::json::{Resource, Schema};
-use crate::schema::{Column, Pairing, Properties, Table, TableReference};
+use super::{LiveTable, if_found};
+use crate::client::{Client, DatasetId, Error, TableId};
+use crate::review::{Review, Subject};
+use crate::schema::{Rename, Table, outstanding};
 
-/// Keys of a table resource that the service sets, besides those that start with `num`.
-const OUTPUT_ONLY: [&str; 12] = [
-    "cloneDefinition",
-    "creationTime",
-    "etag",
-    "id",
-    "kind",
-    "lastModifiedTime",
-    "location",
-    "replicas",
-    "selfLink",
-    "snapshotDefinition",
-    "streamingBuffer",
-    "type",
-];
+/// The keys of a table resource that make it something other than an ordinary table.
+const OTHER_KINDS: [&str; 3] = ["view", "materializedView", "externalDataConfiguration"];
 
-/// What `apply` would do to a dataset.
+/// The tables that one dataset should have.
+#[derive(Clone, Debug)]
+pub struct Target<'a> {
+    /// The dataset.
+    pub dataset: DatasetId,
+    /// Its tables.
+    pub tables: Vec<Subject<'a>>,
+}
+
+/// Some schema files beside their live tables.
 #[derive(Debug)]
 pub struct ApplyPlan {
-    client: Client,
-    dataset: DatasetId,
-    has_dataset: bool,
-    tables: Vec<Wanted>,
+    pub(super) client: Client,
+    pub(super) missing_datasets: Vec<DatasetId>,
+    pub(super) tables: Vec<Wanted>,
+    without_files: Vec<Stray>,
 }
 
 #[derive(Debug)]
-struct Wanted {
+pub(super) struct Wanted {
     name: String,
-    id: TableId,
-    table: Table,
-    live: Option<LiveTable>,
+    root: PathBuf,
+    dataset: String,
+    pub id: TableId,
+    pub file: Table,
+    column_renames: Vec<Rename>,
+    /// It has another id if the table is yet to be renamed.
+    pub live: Option<LiveTable>,
+    /// The file, with whatever only the live table mentions.
+    pub overlaid: Table,
 }
 
-/// One step of an [`ApplyPlan`].
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub enum Action<'a> {
-    /// The dataset is created.
-    CreateDataset(&'a DatasetId),
-    /// A table is created.
-    Create(&'a TableId),
-    /// A table is patched.
-    Patch(&'a TableId),
+/// A live table that has no file. Its columns are not fetched.
+#[derive(Debug)]
+struct Stray {
+    dataset: String,
+    id: TableId,
+    no_columns: Table,
 }
+
+/// What a dataset holds, by id, with the kind of whatever is no ordinary table. None if it does not exist.
+type Listing = Option<HashMap<String, Option<String>>>;
 
 impl Client {
     /// Compares tables with a dataset, changing nothing. Other tables in it are left alone.
@@ -67,211 +66,170 @@ impl Client {
         dataset: &DatasetId,
         subjects: &[Subject<'_>],
     ) -> Result<ApplyPlan, Error> {
-        let (mut owners, mut ids) = (HashMap::new(), Vec::new());
-        for subject in subjects {
-            let file = subject.table.path().display();
-            if let Some(other) = owners.insert(subject.id, subject.table.path().display()) {
+        self.plan_all(&[Target { dataset: dataset.clone(), tables: subjects.to_vec() }], None).await
+    }
+
+    /// The same for several datasets. With `needs_file`, the review also has each live table that
+    /// has no file and for whose id that gives true.
+    ///
+    /// # Errors
+    /// As [`Client::plan`].
+    pub async fn plan_all(
+        &self,
+        targets: &[Target<'_>],
+        needs_file: Option<&(dyn Fn(&str) -> bool + Sync)>,
+    ) -> Result<ApplyPlan, Error> {
+        targets.iter().try_for_each(check_files)?;
+        let listings =
+            try_join_all(targets.iter().map(|target| self.listing(target, needs_file.is_some())))
+                .await?;
+
+        let mut plan = ApplyPlan {
+            client: self.clone(),
+            missing_datasets: Vec::new(),
+            tables: Vec::new(),
+            without_files: Vec::new(),
+        };
+        let mut live_ids = Vec::new();
+        for (target, listing) in targets.iter().zip(&listings) {
+            plan.missing_datasets.extend(listing.is_none().then(|| target.dataset.clone()));
+            let current_ids = current_ids(target, listing);
+            for (subject, current_id) in target.tables.iter().zip(&current_ids) {
+                plan.tables.push(Wanted::new(subject, &target.dataset)?);
+                live_ids
+                    .push(current_id.as_deref().map(|id| target.dataset.table(id)).transpose()?);
+            }
+            let with_files: HashSet<_> = current_ids.iter().flatten().collect();
+            let ordinary = listing.iter().flatten().filter(|(_, other_kind)| other_kind.is_none());
+            let mut strays: Vec<_> =
+                ordinary.map(|(id, _)| id).filter(|id| !with_files.contains(id)).collect();
+            strays.retain(|id| needs_file.is_some_and(|needs_file| needs_file(id)));
+            strays.sort();
+            for id in strays {
+                let no_columns = Table::from_service(id, Vec::new(), Default::default());
+                let dataset = target.dataset.to_string();
+                plan.without_files.push(Stray {
+                    dataset,
+                    id: target.dataset.table(id)?,
+                    no_columns,
+                });
+            }
+        }
+
+        let fetched = self.live_where_found(live_ids.iter().flatten().cloned().collect()).await?;
+        let may_exist = plan.tables.iter_mut().zip(&live_ids).filter(|(_, id)| id.is_some());
+        for ((wanted, _), live) in may_exist.zip(fetched) {
+            let Some(live) = live else { continue };
+            if let Some(kind) = &live.other_kind {
                 return Err(Error::invalid(format!(
-                    "`{other}` and `{file}` both have the table id `{}`; set `id` in bqschema.toml",
-                    subject.id
+                    "{} exists as a {kind}, not as a table",
+                    live.id
                 )));
             }
-            ids.push(dataset.table(subject.id).map_err(|error| {
-                error.context(format_args!("set another `id` for `{file}` in bqschema.toml"))
-            })?);
+            let renames = wanted.file.renames_since(&live.table, &wanted.column_renames);
+            wanted.overlaid = wanted.file.overlaid_with_renames(&live.table, &renames);
+            wanted.live = Some(live);
         }
-        let has_dataset = self.has_dataset(dataset).await?;
-        let mut lives = self
-            .live_where_found(if has_dataset { ids.clone() } else { Vec::new() })
-            .await?
-            .into_iter();
-        let tables = subjects.iter().zip(ids).map(|(subject, id)| {
-            let live = lives.next().flatten();
-            if let Some(kind) = live.as_ref().and_then(|live| live.other_kind.as_ref()) {
-                return Err(Error::invalid(format!("{id} exists as a {kind}, not as a table")));
-            }
-            let table = live.as_ref().map_or_else(
-                || subject.table.clone(),
-                |live| subject.table.overlaid_on(&live.table),
+        Ok(plan)
+    }
+
+    /// A dataset is listed only where that is needed, since it takes a permission of its own.
+    async fn listing(&self, target: &Target<'_>, is_needed: bool) -> Result<Listing, Error> {
+        let has_renames = target.tables.iter().any(|table| !table.id_renames.is_empty());
+        if is_needed || has_renames {
+            let listed = if_found(self.list(&target.dataset).await)?;
+            return Ok(
+                listed.map(|all| all.into_iter().map(|(id, kind)| (id.table, kind)).collect())
             );
-            Ok(Wanted { name: subject.name.to_owned(), id, table, live })
-        });
-        Ok(ApplyPlan {
-            client: self.clone(),
-            dataset: dataset.clone(),
-            has_dataset,
-            tables: tables.collect::<Result<_, _>>()?,
-        })
+        }
+        let may_exist = || target.tables.iter().map(|table| (table.id.to_owned(), None)).collect();
+        Ok(self.has_dataset(&target.dataset).await?.then(may_exist))
     }
 }
 
+fn check_files(target: &Target<'_>) -> Result<(), Error> {
+    let mut files_by_id = HashMap::new();
+    for subject in &target.tables {
+        let file = subject.table.path().display();
+        if let Some(other) = files_by_id.insert(subject.id, subject.table.path().display()) {
+            return Err(Error::invalid(format!(
+                "`{other}` and `{file}` both have the table id `{}`; set `id` in bqschema.toml",
+                subject.id
+            )));
+        }
+        let in_context = |error: Error| {
+            error.context(format_args!("set another `id` for `{file}` in bqschema.toml"))
+        };
+        target.dataset.table(subject.id).map_err(in_context)?;
+        if let Some(key) =
+            OTHER_KINDS.iter().find(|key| subject.table.properties().other_keys.contains_key(**key))
+        {
+            return Err(Error::invalid(format!(
+                "`{file}` has `{key}`, and only ordinary tables are deployed; list it under `exclude` in bqschema.toml"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The id that each of the target's tables has now; none for one that does not exist yet.
+fn current_ids(target: &Target<'_>, listing: &Listing) -> Vec<Option<String>> {
+    let exists = |id: &str| listing.as_ref().is_some_and(|listed| listed.contains_key(id));
+    let mut declared: Vec<_> = target.tables.iter().map(|table| table.id_renames).collect();
+    declared.dedup();
+    let wanted_ids: HashSet<_> = target.tables.iter().map(|table| table.id).collect();
+    let renames = outstanding(&declared.concat(), str::eq, exists, |id| wanted_ids.contains(id));
+    let current_id = |table: &Subject<'_>| match renames.iter().find(|rename| rename.to == table.id)
+    {
+        Some(rename) => Some(rename.from.clone()),
+        None if renames.iter().any(|rename| rename.from == table.id) => None,
+        None => exists(table.id).then(|| table.id.to_owned()),
+    };
+    target.tables.iter().map(current_id).collect()
+}
+
 impl Wanted {
-    fn subject<'a>(&'a self, table: &'a Table) -> Subject<'a> {
-        Subject { id: &self.id.table, ..Subject::new(&self.name, table) }
+    fn new(subject: &Subject<'_>, dataset: &DatasetId) -> Result<Self, Error> {
+        Ok(Self {
+            name: subject.name.to_owned(),
+            root: subject.root.to_owned(),
+            dataset: dataset.to_string(),
+            id: dataset.table(subject.id)?,
+            file: subject.table.clone(),
+            column_renames: subject.column_renames.to_vec(),
+            live: None,
+            overlaid: subject.table.clone(),
+        })
     }
 
-    /// BigQuery adds no column that has a default, so such columns go first without it.
-    fn first_step(&self, live: &LiveTable) -> Option<Vec<Column>> {
-        let pairing = Pairing::new(self.table.columns(), live.table.columns());
-        let columns = pairing.pairs().map(|pair| {
-            let mut column = pair.column.clone();
-            column.default = column.default.filter(|_| pair.partner.is_some());
-            column
-        });
-        let first: Vec<_> = columns.collect();
-        (first != self.table.columns()).then_some(first)
-    }
-
-    fn differs_from(&self, live: &Table) -> bool {
-        let wanted = self.table.overlaid_on(live);
-        Review::new(&[self.subject(live)], &[self.subject(&wanted)])
-            .changes()
-            .iter()
-            .any(|change| change.rule.apply > Apply::None)
+    /// One version of this table, under the id that it has in that version.
+    pub fn subject<'a>(&'a self, table: &'a Table, id: &'a TableId) -> Subject<'a> {
+        Subject {
+            id: id.id(),
+            root: &self.root,
+            dataset: Some(&self.dataset),
+            column_renames: &self.column_renames,
+            ..Subject::new(&self.name, table)
+        }
     }
 }
 
 impl ApplyPlan {
-    /// The changes to the tables that exist. What the files do not mention is no change.
+    /// What differs. What the files do not mention is no change.
     pub fn review(&self) -> Review<'_> {
-        let pairs = self.tables.iter().filter_map(|wanted| {
-            Some((wanted.subject(&wanted.live.as_ref()?.table), wanted.subject(&wanted.table)))
+        let pairs = self.tables.iter().map(|wanted| {
+            let live = wanted.live.as_ref().map(|live| wanted.subject(&live.table, &live.id));
+            (live, Some(wanted.subject(&wanted.overlaid, &wanted.id)))
         });
-        let (live, wanted): (Vec<_>, Vec<_>) = pairs.unzip();
-        Review::new(&live, &wanted)
+        let strays = self.without_files.iter().map(|stray| {
+            let subject = Subject::new(stray.id.id(), &stray.no_columns);
+            (Some(Subject { dataset: Some(&stray.dataset), ..subject }), None)
+        });
+        Review::of_live_pairs(pairs.chain(strays))
     }
 
-    /// The steps, in order. A table comes after those that its foreign keys refer to.
-    pub fn actions(&self) -> Vec<Action<'_>> {
-        let (mut missing, existing): (Vec<_>, Vec<_>) =
-            self.tables.iter().partition(|wanted| wanted.live.is_none());
-        let mut actions =
-            Vec::from_iter((!self.has_dataset).then_some(Action::CreateDataset(&self.dataset)));
-        let changed = existing
-            .into_iter()
-            .filter(|wanted| wanted.live.iter().any(|live| wanted.differs_from(&live.table)));
-        actions.extend(changed.map(|wanted| Action::Patch(&wanted.id)));
-        while !missing.is_empty() {
-            let waiting: HashSet<_> = missing.iter().map(|wanted| wanted.id.id()).collect();
-            let is_ready = |wanted: &&Wanted| {
-                wanted
-                    .table
-                    .properties()
-                    .foreign_keys()
-                    .iter()
-                    .all(|key| !waiting.contains(&*key.referenced_table.table_id))
-            };
-            let (ready, blocked): (Vec<_>, Vec<_>) = missing.iter().copied().partition(is_ready);
-            let (now, later) = if ready.is_empty() { (blocked, ready) } else { (ready, blocked) };
-            actions.extend(now.into_iter().map(|wanted| Action::Create(&wanted.id)));
-            missing = later;
-        }
-        actions
-    }
-
-    /// Takes the steps, and tells `done` of each. `location` is for a dataset that is created.
-    ///
-    /// # Errors
-    /// A change needs more than a patch, and nothing is done; or a step fails, after those before it.
-    pub async fn run(
-        &self,
-        location: Option<&str>,
-        mut done: impl FnMut(Action<'_>),
-    ) -> Result<(), Error> {
-        if !self.review().passes() {
-            return Err(Error::invalid("a change needs DDL or a rewrite, so nothing was applied"));
-        }
-        let by_id: HashMap<_, _> = self.tables.iter().map(|wanted| (&wanted.id, wanted)).collect();
-        for action in self.actions() {
-            match action {
-                Action::CreateDataset(dataset) => {
-                    self.client.create_dataset(dataset, location).await?
-                }
-                Action::Create(id) | Action::Patch(id) => {
-                    self.create_or_patch(by_id[id]).await.map_err(|error| error.context(id))?
-                }
-            }
-            done(action);
-        }
-        Ok(())
-    }
-
-    async fn create_or_patch(&self, wanted: &Wanted) -> Result<(), Error> {
-        let result = match &wanted.live {
-            Some(live) => self.patch(wanted, live).await,
-            None => self.create(wanted).await,
-        };
-        let conflict = match result {
-            Err(error) if error.kind() == ErrorKind::Conflict => error,
-            other => return other,
-        };
-        // An earlier attempt whose answer was lost, or another run, may have done this or its first step.
-        let now = self.client.live_table(&wanted.id).await?;
-        if !wanted.differs_from(&now.table) {
-            return Ok(());
-        }
-        if wanted
-            .live
-            .as_ref()
-            .and_then(|live| wanted.first_step(live))
-            .is_some_and(|first| first == now.table.columns())
-        {
-            return self.patch(wanted, &now).await;
-        }
-        Err(conflict
-            .context("it was changed by someone else in the meantime; run again to review it anew"))
-    }
-
-    async fn create(&self, wanted: &Wanted) -> Result<(), Error> {
-        let mut properties = wanted.table.properties().clone();
-        properties
-            .other_keys
-            .retain(|key, _| !key.starts_with("num") && !OUTPUT_ONLY.contains(&key.as_str()));
-        let mut table_reference = TableReference::new(&wanted.id.table);
-        let keys = properties.table_constraints.iter_mut().flat_map(|all| &mut all.foreign_keys);
-        for reference in keys.map(|key| &mut key.referenced_table).chain([&mut table_reference]) {
-            reference.project_id.get_or_insert_with(|| self.dataset.project.clone());
-            reference.dataset_id.get_or_insert_with(|| self.dataset.dataset.clone());
-        }
-        let body = Resource {
-            table_reference: Some(table_reference),
-            properties,
-            schema: Schema { fields: wanted.table.columns() },
-        };
-        self.client
-            .in_dataset(Method::POST, &self.dataset, &["tables"])?
-            .with(|call| call.json(&body))
-            .json::<IgnoredAny>()
-            .await
-            .map(drop)
-    }
-
-    async fn patch(&self, wanted: &Wanted, live: &LiveTable) -> Result<(), Error> {
-        #[derive(serde::Deserialize)]
-        struct Patched {
-            etag: Option<String>,
-        }
-        let first = wanted.first_step(live);
-        let steps = first.as_deref().into_iter().chain([wanted.table.columns()]);
-        let (Properties { description, clustering, .. }, mut etag) =
-            (wanted.table.properties().clone(), live.etag.clone());
-        let properties = Properties { description, clustering, ..Properties::default() };
-        for fields in steps {
-            let body = Resource {
-                table_reference: None,
-                properties: properties.clone(),
-                schema: Schema { fields },
-            };
-            let call = self.client.in_dataset(
-                Method::PATCH,
-                &self.dataset,
-                &["tables", &wanted.id.table],
-            )?;
-            let call = call.with(|call| {
-                etag.iter().fold(call.json(&body), |call, etag| call.header(IF_MATCH, etag))
-            });
-            etag = call.json::<Patched>().await?.etag;
-        }
-        Ok(())
+    /// The datasets that do not exist yet.
+    pub fn missing_datasets(&self) -> &[DatasetId] {
+        &self.missing_datasets
     }
 }

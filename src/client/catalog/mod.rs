@@ -1,12 +1,15 @@
 //! Datasets and tables, through the REST API.
 
 mod apply;
+mod deploy;
+mod patch;
 mod pull;
 mod service_schema;
 
 use std::collections::HashSet;
 
-pub use apply::{Action, ApplyPlan};
+pub use apply::{ApplyPlan, Target};
+pub use deploy::{Action, ApplyOptions, Hold};
 use futures_util::{StreamExt, TryStreamExt, stream};
 pub use pull::Pulled;
 use reqwest::Method;
@@ -20,7 +23,7 @@ use super::{Client, DatasetId, Error, ErrorKind, TableId};
 use crate::schema::{Table, TableReference};
 
 /// Tables fetched at once.
-const CONCURRENCY: usize = 8;
+const CONCURRENCY: usize = 32;
 
 /// A table as the service has it.
 #[derive(Debug)]

@@ -1,24 +1,25 @@
 //! Live tables as they belong in schema files.
 
-use super::LiveTable;
-use crate::client::{Client, DatasetId, Error, TableId};
-use crate::schema::Table;
+use reqwest::Method;
+use serde::Deserialize;
 
-/// Settings that a copy of the table should have too, besides those that reviews compare.
-const KEPT_KEYS: [&str; 5] = [
-    "defaultCollation",
-    "defaultRoundingMode",
-    "friendlyName",
-    "maxStaleness",
-    "requirePartitionFilter",
-];
+use super::LiveTable;
+use crate::client::{Client, DatasetId, Error, ErrorKind, TableId};
+use crate::schema::{Table, TableOption};
 
 /// One thing in a dataset.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Pulled {
     /// A table, without whatever changes by itself or ties it to its dataset.
-    Table(TableId, Box<Table>),
+    Table {
+        /// Its id.
+        id: TableId,
+        /// Its schema and settings.
+        table: Box<Table>,
+        /// Whether the live table has an `expirationTime`, which is one table's date and is left out.
+        expires: bool,
+    },
     /// Something else, with its kind, such as `VIEW`.
     Skipped(TableId, String),
 }
@@ -38,7 +39,13 @@ impl Client {
             }
         }
         let live = self.live_where_found(table_ids).await?;
-        Ok(live.into_iter().flatten().map(portable).chain(skipped).collect())
+        let defaults = self.dataset_defaults(dataset).await?;
+        Ok(live
+            .into_iter()
+            .flatten()
+            .map(|live| portable(live, &defaults))
+            .chain(skipped)
+            .collect())
     }
 
     /// One thing in a dataset.
@@ -46,16 +53,43 @@ impl Client {
     /// # Errors
     /// It does not exist, or cannot be fetched.
     pub async fn pull_table(&self, id: &TableId) -> Result<Pulled, Error> {
-        Ok(portable(self.live_table(id).await?))
+        let live = self.live_table(id).await?;
+        Ok(portable(live, &self.dataset_defaults(&id.dataset).await?))
+    }
+
+    /// Someone who may see a table but not its dataset gets none.
+    async fn dataset_defaults(&self, dataset: &DatasetId) -> Result<DatasetDefaults, Error> {
+        match self.in_dataset(Method::GET, dataset, &[])?.json().await {
+            Err(error) if error.kind() == ErrorKind::Denied => Ok(DatasetDefaults::default()),
+            other => other,
+        }
     }
 }
 
-fn portable(live: LiveTable) -> Pulled {
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct DatasetDefaults {
+    default_partition_expiration_ms: Option<String>,
+}
+
+fn portable(live: LiveTable, defaults: &DatasetDefaults) -> Pulled {
     if let Some(kind) = live.other_kind {
         return Pulled::Skipped(live.id, kind);
     }
     let mut properties = live.table.properties().clone();
-    properties.other_keys.retain(|key, value| KEPT_KEYS.contains(&key.as_str()) && *value != false);
+    let expires = TableOption::Expiry.of(&properties).is_some();
+    let kept = TableOption::ALL.into_iter().filter(|option| {
+        *option != TableOption::Expiry && !option.in_words(live.table.properties()).is_empty()
+    });
+    let kept_keys: Vec<_> = kept.map(TableOption::key).collect();
+    properties.other_keys.retain(|key, _| kept_keys.contains(&key.as_str()));
+    // An expiry that comes from the dataset would follow the file into datasets that have none.
+    let partition_expiry = TableOption::PartitionExpiry.in_words(&properties);
+    if let Some(by_time) = &mut properties.time_partitioning
+        && defaults.default_partition_expiration_ms == Some(partition_expiry)
+    {
+        by_time.other_keys.remove(TableOption::PartitionExpiry.key());
+    }
     // A key within the dataset should follow the table into another.
     let dataset = &live.id.dataset;
     for key in properties.table_constraints.iter_mut().flat_map(|all| &mut all.foreign_keys) {
@@ -68,5 +102,5 @@ fn portable(live: LiveTable) -> Pulled {
     }
     let table =
         Table::from_service(&live.id.to_string(), live.table.columns().to_vec(), properties);
-    Pulled::Table(live.id, Box::new(table))
+    Pulled::Table { id: live.id, table: Box::new(table), expires }
 }

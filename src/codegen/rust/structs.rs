@@ -58,6 +58,7 @@ pub(super) fn table(entry: &Entry, layout: &Layout<'_>, options: &RustOptions) -
     let root = view! {
         descriptor: template::byte_string_lines(&layout.descriptor()),
         wire: if layout.format().wire == Wire::Text { "Text" } else { "Packed" },
+        converts: !entry.custom_types.is_empty(),
         table_id: string_literal(entry.id()),
         deletion: list(deletion(layout, structs, place)),
     };

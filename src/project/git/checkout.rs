@@ -52,12 +52,7 @@ impl Checkout {
             let message = format!("`{}` is outside the repository", outside.display());
             return Err(Diagnostic::failure(message));
         }
-        let name = format!("{revision}^{{commit}}");
-        let commit =
-            git.line(&["rev-parse", "--verify", "--end-of-options", &name]).map_err(|_| {
-                Diagnostic::failure(format!("git knows no commit `{revision}`"))
-                    .with_help("in CI, fetch it first: a shallow checkout has only one commit")
-            })?;
+        let commit = resolve(&git, revision)?;
 
         let unwritable = |error| Diagnostic::io("write in", &std::env::temp_dir(), error);
         let folder = Temporary::folder("bqschema-baseline-").map_err(unwritable)?;
@@ -83,6 +78,22 @@ impl Checkout {
         let inputs = present.iter().map(|input| mirror.to_old(input)).collect();
         Ok(Self { _folder: folder, mirror, inputs })
     }
+}
+
+/// The commit that a revision names. As for `git diff`, `A...B` and `A...` name a merge base.
+fn resolve(git: &Git, revision: &str) -> Result<String, Diagnostic> {
+    const FETCH: &str = "in CI, fetch it first: a shallow checkout has only one commit";
+    let commit = |name: &str| {
+        let name = if name.is_empty() && revision.contains("...") { "HEAD" } else { name };
+        git.line(&["rev-parse", "--verify", "--end-of-options", &format!("{name}^{{commit}}")])
+            .map_err(|_| {
+                Diagnostic::failure(format!("git knows no commit `{name}`")).with_help(FETCH)
+            })
+    };
+    let Some((one, other)) = revision.split_once("...") else { return commit(revision) };
+    git.line(&["merge-base", &commit(one)?, &commit(other)?]).map_err(|_| {
+        Diagnostic::failure(format!("git knows no merge base for `{revision}`")).with_help(FETCH)
+    })
 }
 
 /// The repository whose revisions are meant. For a submodule that is named from outside it, that

@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::layout::{Format, Layout, Naming, is_cdc_column};
 use crate::project::files;
 use crate::review::path_suffixes;
-use crate::schema::{Table, fold_case};
+use crate::schema::{Rename, Table, fold_case};
 
 /// The records of one folder whose schema files are gone.
 #[derive(Default)]
@@ -56,6 +56,33 @@ impl LeftBehind {
 
     pub fn is_empty(&self) -> bool {
         self.orphans.is_empty()
+    }
+
+    /// The record that a table has left behind under the name that a declared rename is from.
+    pub fn of_renamed(
+        &self,
+        name: &str,
+        declared: &[Rename],
+    ) -> Option<Result<Record, Diagnostics>> {
+        let orphan = |name: &str| {
+            let path = self.path_of(name);
+            let positions = self.by_suffix.get(name)?;
+            positions
+                .iter()
+                .map(|&position| &self.orphans[position])
+                .find(|orphan| orphan.path == path)
+        };
+        // Of the records along a chain of renames, the last is the latest.
+        let mut former = name;
+        for rename in declared.iter().rev() {
+            if rename.to == former {
+                former = &rename.from;
+                if let Some(orphan) = orphan(former) {
+                    return Some(orphan.record.clone());
+                }
+            }
+        }
+        None
     }
 
     /// The record that the table is to be numbered by. `current` is the one at its path, `name`.

@@ -10,6 +10,7 @@ pub(crate) use folder::RecordFolder;
 pub(super) use left_behind::LeftBehind;
 
 use crate::layout::{Format, Numbers};
+use crate::schema::{Rename, Table, fold_case, outstanding};
 
 /// The second line of a record.
 pub(crate) const RECORD_NOTICE: &str =
@@ -30,4 +31,23 @@ pub(super) struct Record {
     pub message: String,
     pub format: Format,
     pub numbers: Numbers,
+}
+
+impl Record {
+    /// Gives each renamed column the number of its old name. Says whether there was any.
+    pub fn rename_columns(&mut self, table: &Table, declared: &[Rename]) -> bool {
+        let columns = &mut self.numbers.columns;
+        let is_recorded = |name: &str| columns.contains_key(&*fold_case(name));
+        let renames = outstanding(declared, str::eq_ignore_ascii_case, is_recorded, |name| {
+            table.column(name).is_some()
+        });
+        let moved: Vec<_> = renames
+            .iter()
+            .filter_map(|rename| {
+                Some((rename.to.to_ascii_lowercase(), columns.remove(&*fold_case(&rename.from))?))
+            })
+            .collect();
+        columns.extend(moved);
+        !renames.is_empty()
+    }
 }

@@ -1,14 +1,14 @@
 //! Prints a review for a terminal, a program, a pull request or a SQL console.
 
-mod expression;
+mod settings;
 mod sql;
-mod sql_text;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use serde::Serialize;
 
-use super::{Change, Deploy, Review};
+use super::{Change, Deploy, Review, Risk};
 use crate::diagnostic::printable;
+use crate::schema::{Column, Type};
 
 /// The ways to print a [`Review`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +25,8 @@ pub enum ReportFormat {
     Github,
     /// The statements for what DDL can do; those that destroy data are commented out.
     Sql,
+    /// An `[[approve]]` block for each change that blocks, with its reason left empty.
+    Approvals,
 }
 
 impl Review<'_> {
@@ -36,6 +38,12 @@ impl Review<'_> {
             ReportFormat::Markdown => markdown(self),
             ReportFormat::Github => self.changes.iter().map(annotation).collect(),
             ReportFormat::Sql => self.sql(None),
+            ReportFormat::Approvals => self
+                .changes
+                .iter()
+                .filter(|change| change.blocks())
+                .map(settings::approval)
+                .collect(),
         }
     }
 
@@ -69,15 +77,37 @@ impl Change<'_> {
     }
 
     fn hint(&self) -> Option<String> {
-        let direction = if self.columns.new.is_some() { "from" } else { "to" };
-        let warning = "a drop and an add do not carry the data over";
-        self.rename.map(|other| format!("this may be a rename {direction} `{other}`; {warning}"))
+        let is_inexact =
+            |(old, new): (&Column, &Column)| old.kind != new.kind && new.kind == Type::Float64;
+        if let Some(other) = self.rename {
+            let direction = if self.is_removal() { "to" } else { "from" };
+            Some(format!(
+                "this may be a rename {direction} `{other}`; a drop and an add do not carry the data over"
+            ))
+        } else if self.is_left_out {
+            let clearing = match self.ddl {
+                Some(_) => "the SQL report has the statement that clears it",
+                None if self.rule.risk == Risk::ExposesData => {
+                    r#"`"policyTags": {"names": []}` clears a tag"#
+                }
+                None => "clear it by hand if it should go",
+            };
+            Some(format!("the live table keeps what a file does not mention; {clearing}"))
+        } else if self.rule.ddl.is_some()
+            && self.columns.old.zip(self.columns.new).is_some_and(is_inexact)
+        {
+            Some("a FLOAT64 keeps about 15 digits, so stored values may lose precision".to_owned())
+        } else {
+            None
+        }
     }
 
     /// The lines that follow the heading, each with its label.
     fn notes(&self) -> impl Iterator<Item = (&'static str, String)> {
         let [writers, rust, deploy] = self.effects();
-        let effects = format!("old writers {writers}; Rust callers {rust}; deploy: {deploy}");
+        let rust =
+            if self.rust_compiles { String::new() } else { format!("Rust callers {rust}; ") };
+        let effects = format!("old writers {writers}; {rust}deploy: {deploy}");
         let advice = self.rule.needs_approval().then(|| self.rule.advice.to_owned());
         let notes = [
             ("note", Some(effects)),
@@ -90,7 +120,7 @@ impl Change<'_> {
 }
 
 fn text(change: &Change<'_>) -> String {
-    let colour = match change.rule.needs_approval() {
+    let colour = match change.needs_approval() {
         _ if change.blocks() => AnsiColor::BrightRed,
         true => AnsiColor::Yellow,
         false => AnsiColor::BrightGreen,
@@ -105,6 +135,7 @@ fn text(change: &Change<'_>) -> String {
             &format!("  --> {}:{}:{}\n", printable(&at.path.to_string_lossy()), at.line, at.column);
     }
     text.extend(change.notes().map(|(label, note)| format!("  = {label}: {}\n", printable(&note))));
+    text.extend(settings::rename(change).iter().map(|line| format!("      {line}\n")));
     text + "\n"
 }
 
@@ -187,7 +218,7 @@ fn markdown(review: &Review<'_>) -> String {
 fn annotation(change: &Change<'_>) -> String {
     let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
-    let level = match change.rule.needs_approval() {
+    let level = match change.needs_approval() {
         _ if change.blocks() => "error",
         true => "warning",
         false => "notice",

@@ -19,6 +19,8 @@ pub struct Rule {
     pub old_writers_work: bool,
     /// Whether Rust callers still compile; none where that depends on the column.
     pub rust_compiles: Option<bool>,
+    /// What it puts at stake.
+    pub risk: Risk,
     /// What to change first.
     pub deploy: Deploy,
     /// What to know or do.
@@ -38,6 +40,18 @@ pub enum Apply {
     Ddl,
     /// Copying the rows into a new table.
     Rewrite,
+}
+
+/// What a change puts at stake, however it is made. Any risk needs an approval.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Risk {
+    /// Nothing.
+    None,
+    /// Others may then be able to read data.
+    ExposesData,
+    /// Data is deleted, at once or later.
+    DeletesData,
 }
 
 /// The order in which to deploy a change.
@@ -62,6 +76,8 @@ pub(super) enum Ddl {
     DropTable,
     RenameTable,
     DescribeTable,
+    SetOption,
+    RenameColumn,
     PrimaryKey,
     AddColumn,
     DropColumn,
@@ -102,10 +118,12 @@ impl Rule {
         RULES.iter().copied().find(|rule| rule.id == id)
     }
 
-    /// Whether it fails a review unless approved: the table needs DDL or a rewrite, or it stays as
+    /// Whether it fails a review unless approved: the table needs DDL or a rewrite, data is at risk, or it stays as
     /// it is while old writers break.
     pub fn needs_approval(&self) -> bool {
-        self.apply > Apply::Patch || self.apply == Apply::None && !self.old_writers_work
+        self.apply > Apply::Patch
+            || self.risk != Risk::None
+            || self.apply == Apply::None && !self.old_writers_work
     }
 
     /// Its verdicts, each as a heading and a few words.

@@ -1,12 +1,13 @@
 //! Finds the columns in their wrapping, and reads the settings of a table resource.
 
-use super::document::{Content, Entry, Node};
+use super::document::{Content, Entry, Node, is_key};
 use super::reader::Reader;
 use crate::diagnostic::Diagnostic;
-use crate::schema::Properties;
+use crate::schema::column::OtherKeys;
 use crate::schema::places::{Places, TablePart};
 use crate::schema::properties::TableReference;
 use crate::schema::table::Draft;
+use crate::schema::{Properties, TableOption};
 
 const KEYS: [&str; 8] = [
     "fields",
@@ -58,7 +59,7 @@ impl<'a> Reader<'a> {
         };
         let columns = list.map(|list| self.columns(list)).unwrap_or_default();
         let reference = reference.and_then(|entry| self.typed::<TableReference>(entry));
-        let properties = Properties {
+        let mut properties = Properties {
             is_resource: fields.is_none(),
             id: reference.map(|reference| reference.table_id).filter(|id| !id.is_empty()),
             description: self.description(description),
@@ -68,6 +69,10 @@ impl<'a> Reader<'a> {
             table_constraints: constraints.and_then(|entry| self.typed(entry)),
             other_keys,
         };
+        respell_options(&mut properties.other_keys);
+        if let Some(by_time) = &mut properties.time_partitioning {
+            respell_options(&mut by_time.other_keys);
+        }
 
         let mut places = Places::default();
         for (part, entry) in [
@@ -82,4 +87,14 @@ impl<'a> Reader<'a> {
         }
         Draft { columns, properties, places }
     }
+}
+
+/// Gives each option that is reviewed the spelling of the REST API.
+fn respell_options(keys: &mut OtherKeys) {
+    let respell = |(key, value): (String, _)| {
+        let known =
+            TableOption::ALL.into_iter().map(TableOption::key).find(|known| is_key(&key, known));
+        (known.map_or(key, str::to_owned), value)
+    };
+    *keys = std::mem::take(keys).into_iter().map(respell).collect();
 }

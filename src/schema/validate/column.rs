@@ -183,7 +183,7 @@ impl ColumnCheck<'_, '_> {
             let error = Diagnostic::error("a column has at most one policy tag");
             self.report(ColumnPart::PolicyTags, error.with_help("keep one"));
         }
-        if self.column.data_policy_count() > MAX_DATA_POLICIES {
+        if self.column.data_policies().len() > MAX_DATA_POLICIES {
             let message = format!("a column has at most {MAX_DATA_POLICIES} data policies");
             let error = Diagnostic::error(message).with_help("remove some");
             self.report(ColumnPart::DataPolicies, error);

@@ -10,11 +10,12 @@ pub(super) use column::{MAX_COLUMNS, MAX_RECORD_LEVELS, misplaced, too_deep, too
 use super::findings::Findings;
 use super::places::TablePart;
 use super::table::Draft;
-use super::{Column, Mode};
+use super::{Column, Mode, TimeUnit, Type};
 use crate::diagnostic::{Diagnostic, closest};
 
 const MAX_SERVICE_COLUMNS: usize = 10_000;
 const MAX_TABLE_DESCRIPTION: usize = 16_384;
+const MAX_CLUSTER_COLUMNS: usize = 4;
 const MAX_KEY_COLUMNS: usize = 16;
 
 pub(super) fn table<'a>(draft: &'a Draft, findings: &mut Findings<'a>) {
@@ -38,11 +39,77 @@ pub(super) fn table<'a>(draft: &'a Draft, findings: &mut Findings<'a>) {
             check_reference(user, name, columns, places.of(part), findings);
         }
     }
+    if let Some(problem) = partitioning_problem(draft) {
+        findings.report(places.of(TablePart::Partitioning), problem);
+    }
+    for problem in clustering_problems(draft) {
+        findings.report(places.of(TablePart::Clustering), problem);
+    }
     if properties.primary_key().len() > MAX_KEY_COLUMNS {
         let message = format!("a primary key has at most {MAX_KEY_COLUMNS} columns");
         let error = Diagnostic::error(message).with_help("leave some out");
         findings.report(places.of(TablePart::Constraints), error);
     }
+}
+
+fn type_of<'d>(draft: &'d Draft, name: &str) -> Option<&'d Type> {
+    draft
+        .columns
+        .iter()
+        .find(|column| column.name.eq_ignore_ascii_case(name))
+        .map(|column| &column.kind)
+}
+
+fn partitioning_problem(draft: &Draft) -> Option<Diagnostic> {
+    let properties = &draft.properties;
+    if properties.time_partitioning.is_some() && properties.range_partitioning.is_some() {
+        return Some(
+            Diagnostic::error("a table is partitioned by time or by range, not by both")
+                .with_help("keep one"),
+        );
+    }
+    let name = properties.partition_column()?;
+    let kind = type_of(draft, name)?;
+    let help = match (properties.time_partitioning.as_ref().map(|by| by.unit), kind) {
+        (None, Type::Int64) => return None,
+        (None, _) => "partitioning by range needs an INT64 column",
+        (Some(TimeUnit::Hour), Type::Date) => "a DATE has no hours; use DAY, MONTH or YEAR",
+        (Some(_), Type::Date | Type::DateTime | Type::Timestamp | Type::PicoTimestamp) => {
+            return None;
+        }
+        (Some(_), _) => "partitioning by time needs a DATE, DATETIME or TIMESTAMP column",
+    };
+    Some(
+        Diagnostic::error(format!("partitioning cannot use the {} `{name}`", kind.name()))
+            .with_help(help),
+    )
+}
+
+fn clustering_problems(draft: &Draft) -> Vec<Diagnostic> {
+    let names = draft.properties.cluster_columns();
+    if names.len() > MAX_CLUSTER_COLUMNS {
+        let message = format!("a table is clustered by at most {MAX_CLUSTER_COLUMNS} columns");
+        return vec![Diagnostic::error(message).with_help("leave some out")];
+    }
+    let problem = |name: &String| {
+        let kind = type_of(draft, name)?;
+        let is_barred = matches!(
+            kind,
+            Type::Float64
+                | Type::Bytes(_)
+                | Type::Time
+                | Type::Json
+                | Type::Interval
+                | Type::Record(_)
+        );
+        let help =
+            "use a STRING, INT64, BOOL, GEOGRAPHY or RANGE, a decimal, a date or a timestamp";
+        is_barred.then(|| {
+            Diagnostic::error(format!("clustering cannot use the {} `{name}`", kind.name()))
+                .with_help(help)
+        })
+    };
+    names.iter().filter_map(problem).collect()
 }
 
 fn problem_with_count(count: usize, findings: &Findings<'_>) -> Option<Diagnostic> {

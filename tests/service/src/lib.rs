@@ -4,6 +4,7 @@
 
 mod append;
 mod auth;
+mod catalog;
 mod rest;
 mod rows;
 mod storage;

@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use super::{Context, LiveTable, State};
+use super::{Context, LiveTable, State, catalog};
 
 const TABLES_PER_PAGE: usize = 2;
 
@@ -23,8 +23,12 @@ pub enum RestFault {
     RepeatedToken,
     NoToken,
     UnfinishedJob,
-    /// Someone else changes the table just before.
+    /// The call has its effect, and then fails for good.
+    DoneButRefused,
+    /// Someone else adds a column just before.
     Race,
+    /// The table's etag changes by itself just before.
+    NewEtag,
 }
 
 struct Call {
@@ -69,6 +73,11 @@ pub(super) async fn handle(context: Context, request: Request) -> Response {
             call,
         ),
     };
+    let answer = if matches!(fault, RestFault::DoneButRefused) {
+        Err((403, "accessDenied"))
+    } else {
+        answer
+    };
     match answer.map(|answer| answer.to_string().into_bytes()) {
         Ok(text) if matches!(fault, RestFault::CutBody) => {
             text[..text.len() / 2].to_vec().into_response()
@@ -87,7 +96,7 @@ impl State {
             self.datasets.get(*dataset).ok_or(NOT_FOUND)?;
         }
         match (method, path) {
-            ("GET", ["datasets", _]) => Ok(json!({})),
+            ("GET", ["datasets", dataset]) => Ok(self.datasets[*dataset].clone()),
             ("POST", ["datasets"]) => {
                 let id = call.body["datasetReference"]["datasetId"].as_str().unwrap().to_owned();
                 self.datasets
@@ -105,6 +114,7 @@ impl State {
                 }
                 (call.body["etag"], call.body["type"], call.body["numRows"]) =
                     (json!("0"), json!("TABLE"), json!("0"));
+                catalog::inherit(&mut call.body, &self.datasets[*dataset]);
                 self.tables.insert(id, LiveTable { resource: call.body.clone(), rows: Vec::new() });
                 Ok(call.body)
             }
@@ -134,7 +144,17 @@ impl State {
                         }
                         Ok(resource)
                     }
-                    ("PATCH", []) => patch(&mut table.resource, call),
+                    ("PATCH", []) => {
+                        if let (RestFault::Race, Some(fields)) =
+                            (call.fault, table.resource["schema"]["fields"].as_array_mut())
+                        {
+                            fields.push(json!({"name": "raced", "type": "DATE"}));
+                        }
+                        if matches!(call.fault, RestFault::Race | RestFault::NewEtag) {
+                            catalog::touch(&mut table.resource);
+                        }
+                        catalog::patch(&mut table.resource, call.body, call.etag.as_deref())
+                    }
                     _ => Ok(page(table, &call)),
                 }
             }
@@ -143,6 +163,11 @@ impl State {
                     call.body["useLegacySql"] == false
                         && call.body["requestId"].as_str().unwrap().len() <= 36
                 );
+                if let Some(sql) =
+                    call.body["query"].as_str().filter(|sql| sql.starts_with("ALTER"))
+                {
+                    return self.alter(sql);
+                }
                 if call.body["maximumBytesBilled"] == "1" {
                     return Err((400, "bytesBilledLimitExceeded"));
                 }
@@ -225,32 +250,4 @@ fn page(table: &LiveTable, call: &Call) -> Value {
     };
     let rows = (end > start).then(|| table.rows[start..end].iter().map(select).collect::<Value>());
     json!({"totalRows": table.rows.len().to_string(), "pageToken": next, "rows": rows})
-}
-
-fn patch(resource: &mut Value, call: Call) -> Answer {
-    if matches!(call.fault, RestFault::Race) || resource["etag"] != json!(call.etag) {
-        return Err((412, "conditionNotMet"));
-    }
-    if !is_allowed(&resource["schema"]["fields"], &call.body["schema"]["fields"]) {
-        return Err((400, "invalid"));
-    }
-    resource.as_object_mut().unwrap().extend(call.body.as_object().unwrap().clone());
-    resource["etag"] = json!(format!("{}+", call.etag.unwrap()));
-    Ok(resource.clone())
-}
-
-/// The old columns come first and in order, and new ones are neither REQUIRED nor have a default.
-fn is_allowed(old: &Value, new: &Value) -> bool {
-    let (Some(old), Some(new)) = (old.as_array(), new.as_array()) else { return old == new };
-    let is_kept = |(was, is): (&Value, &Value)| {
-        let is_relaxed = was["mode"] == "REQUIRED" && is["mode"].is_null();
-        ["name", "type", "maxLength"].iter().all(|key| was[key] == is[key])
-            && (was["mode"] == is["mode"] || is_relaxed)
-            && is_allowed(&was["fields"], &is["fields"])
-    };
-    let is_addable =
-        |column: &Value| column["mode"] != "REQUIRED" && column["defaultValueExpression"].is_null();
-    new.len() >= old.len()
-        && old.iter().zip(new).all(is_kept)
-        && new[old.len()..].iter().all(is_addable)
 }

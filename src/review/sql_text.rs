@@ -23,8 +23,13 @@ pub(super) fn names(texts: &[String]) -> String {
     texts.iter().map(|text| name(text)).collect::<Vec<_>>().join(", ")
 }
 
-pub(super) fn string_or_null(text: Option<&str>) -> String {
-    text.map_or("NULL".to_owned(), |text| quoted(text, '"'))
+pub(super) fn string(text: &str) -> String {
+    quoted(text, '"')
+}
+
+fn collate(column: &Column) -> String {
+    let collation = column.collation.as_deref().filter(|name| !name.is_empty());
+    collation.map(|name| format!(" COLLATE {}", quoted(name, '\''))).unwrap_or_default()
 }
 
 fn as_array_if_repeated(column: &Column, element: String) -> String {
@@ -42,13 +47,7 @@ pub(super) fn definition(column: &Column, default: Option<&str>) -> String {
         }
         other => other.to_string(),
     };
-    element.extend(
-        column
-            .collation
-            .iter()
-            .filter(|how| !how.is_empty())
-            .map(|how| format!(" COLLATE {}", quoted(how, '\''))),
-    );
+    element += &collate(column);
     let mut text = format!("{} {}", name(&column.name), as_array_if_repeated(column, element));
     text.extend(default.map(|sql| format!(" DEFAULT {sql}")));
     text.extend((column.mode == Mode::Required).then_some(" NOT NULL"));
@@ -70,8 +69,7 @@ pub(super) fn widened(old: &Column, new: Option<&Column>, in_array: bool) -> Str
             let fields = pairing.pairs().map(|pair| {
                 let kind =
                     widened(pair.column, pair.partner, in_array || old.mode == Mode::Repeated);
-                let not_null = if pair.column.mode == Mode::Required { " NOT NULL" } else { "" };
-                format!("{} {kind}{not_null}", name(&pair.column.name))
+                format!("{} {kind}", name(&pair.column.name))
             });
             format!("STRUCT<{}>", fields.collect::<Vec<_>>().join(", "))
         }
@@ -82,5 +80,6 @@ pub(super) fn widened(old: &Column, new: Option<&Column>, in_array: bool) -> Str
         }
         (kept, _) => kept.to_string(),
     };
-    as_array_if_repeated(old, element)
+    // Whether a collation would be kept without being restated is not documented.
+    as_array_if_repeated(old, element + &collate(old))
 }

@@ -1,0 +1,44 @@
+"""`serve` prints the loopback URL of a dataset of 1,000 tables that takes 50 ms a call. `fetch URL` gets them in turn."""
+
+import http.client
+import json
+import sys
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+TABLES = [f"t{n}" for n in range(1, 1001)]
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_GET(self):
+        time.sleep(0.05)
+        if self.path.split("?")[0].endswith("/tables"):
+            answer = {"tables": [{"tableReference": {"tableId": name}} for name in TABLES]}
+        else:
+            answer = {"schema": {"fields": [{"name": "id", "type": "INTEGER"}]}}
+        body = json.dumps(answer).encode()
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+
+if sys.argv[1] == "serve":
+    server = Server(("127.0.0.1", 0), Handler)
+    print(f"http://127.0.0.1:{server.server_port}", flush=True)
+    server.serve_forever()
+else:
+    connection = http.client.HTTPConnection(sys.argv[2].removeprefix("http://"))
+    for name in TABLES:
+        connection.request("GET", f"/bigquery/v2/projects/p/datasets/d/tables/{name}")
+        connection.getresponse().read()

@@ -1,0 +1,77 @@
+//! Renames that a user has declared. Each stays declared after it has been made.
+
+/// One name that becomes another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Rename {
+    pub from: String,
+    pub to: String,
+}
+
+/// Those of the `declared` renames that are still to be made, in an order that works.
+///
+/// They are tried in turn, and one is made if the name it is from exists and the name it is to does
+/// not. A chain counts as one rename, and only if it ends in a name that `is_wanted`.
+pub(crate) fn outstanding(
+    declared: &[Rename],
+    is_same: fn(&str, &str) -> bool,
+    existed: impl Fn(&str) -> bool,
+    is_wanted: impl Fn(&str) -> bool,
+) -> Vec<Rename> {
+    let mut made: Vec<Rename> = Vec::new();
+    for Rename { from, to } in declared {
+        let exists = |name: &str| {
+            made.iter().any(|earlier| is_same(&earlier.to, name))
+                || existed(name) && !made.iter().any(|earlier| is_same(&earlier.from, name))
+        };
+        if !exists(from) || exists(to) {
+            continue;
+        }
+        let chain = made.iter().position(|earlier| is_same(&earlier.to, from));
+        let origin = chain.map_or_else(|| from.clone(), |position| made.remove(position).from);
+        made.push(Rename { from: origin, to: to.clone() });
+    }
+    made.retain(|rename| is_wanted(&rename.to) && !is_same(&rename.from, &rename.to));
+    made
+}
+
+impl super::Table {
+    /// Those of the `declared` renames of columns that lead from `old` to this table.
+    pub(crate) fn renames_since(&self, old: &Self, declared: &[Rename]) -> Vec<Rename> {
+        let existed = |name: &str| old.column(name).is_some();
+        outstanding(declared, str::eq_ignore_ascii_case, existed, |name| {
+            self.column(name).is_some()
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rename_is_made_once_whatever_stage_a_table_is_at() {
+        for (declared, old, new, expected) in [
+            ("ab bc", "a", "c", "ac"),
+            ("ab bc", "b", "c", "bc"),
+            ("ab bc", "ac", "ac", ""),
+            ("ab", "a", "ab", "ab"),
+            ("ab", "ab", "ab", ""),
+            ("bc ab", "ab", "bc", "bc ab"),
+            ("bc ab", "ac", "bc", "ab"),
+            ("ab ba", "a", "a", ""),
+            ("ab ba", "b", "a", "ba"),
+        ] {
+            let parse = |pairs: &str| -> Vec<_> {
+                let rename = |pair: &str| Rename { from: pair[..1].into(), to: pair[1..].into() };
+                pairs.split_whitespace().map(rename).collect()
+            };
+            let made = outstanding(
+                &parse(declared),
+                str::eq,
+                |name| old.contains(name),
+                |name| new.contains(name),
+            );
+            assert_eq!(made, parse(expected), "{declared} from {old} to {new}");
+        }
+    }
+}

@@ -1,0 +1,378 @@
+//! From a reviewed change to the live table: renames, approvals, environments and drift.
+
+use std::time::Duration;
+
+use bqschema::client::{ApplyOptions, Client, Config, Error};
+use bqschema::project::Project;
+use serde_json::{Value, json};
+
+use crate::review::rules;
+use crate::sandbox::{Sandbox, assert_has, schema};
+use crate::service::{Connect, RestFault, Service};
+use crate::tables::changes_made;
+
+const ROOT: &str = "schemas = 's'\n";
+const USERS: &str = "id:INT64 cust:STRING fax:STRING qty:INT64";
+const RENAME: &str = "[[rename]]\ntable = 'users'\ncolumn = 'cust'\nto = 'customer'\n";
+
+fn approval(rule: &str, column: &str) -> String {
+    format!(
+        "[[approve]]\nrule = '{rule}'\ntable = 'users'\ncolumn = '{column}'\nreason = 'Agreed.'\n"
+    )
+}
+
+fn resource(columns: Value, mut options: Value) -> String {
+    options["schema"] = json!({"fields": columns});
+    options.to_string()
+}
+
+/// With `users` live, and its file and settings committed.
+fn deployed() -> (Service, Sandbox) {
+    let (service, sandbox) = (Service::start(), Sandbox::new());
+    sandbox.write("bqschema.toml", ROOT).table("s/users.json", USERS).run("gen-proto", 0);
+    service.run(sandbox.commit(""), "apply --dataset p.d", 0);
+    changes_made(&service);
+    (service, sandbox)
+}
+
+fn live_columns(service: &Service, id: &str) -> String {
+    let fields =
+        service.state().tables[id].resource["schema"]["fields"].as_array().unwrap().clone();
+    let column = |field: &Value| format!("{}:{}", field["name"], field["type"]).replace('"', "");
+    fields.iter().map(column).collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn assert_converges(service: &Service, sandbox: &Sandbox, place: &str, flags: &str) {
+    service.run(sandbox, &format!("apply {place}{flags}"), 0);
+    changes_made(service);
+    assert_eq!(service.run(sandbox, &format!("diff {place} --check"), 0).out, "");
+    service.run(sandbox, &format!("apply {place}{flags}"), 0);
+    assert_eq!(changes_made(service), 0);
+}
+
+#[test]
+fn a_rename_is_hinted_at_and_then_keeps_the_number_and_the_data() {
+    let (service, sandbox) = deployed();
+    sandbox.table("s/users.json", "id:INT64 phone:STRING qty:INT64 customer:STRING");
+    let report = sandbox.run("diff --against HEAD", 1).out;
+    assert_has(&report, &["column = \"cust\"\n      to = \"customer\"", "s/users.json:7:13"]);
+    assert!(!report.contains("to = \"phone\""), "{report}");
+
+    sandbox.table("s/users.json", "id:INT64 fax:STRING qty:INT64 customer:STRING");
+    sandbox.write("bqschema.toml", format!("{ROOT}{RENAME}"));
+    assert_has(&sandbox.run("show", 0).err, &["is outdated"]);
+    sandbox.run("gen-proto", 0);
+    assert_eq!(sandbox.numbers("proto/users.proto")["customer"], 2);
+    assert_eq!(rules(&sandbox, "--against HEAD"), ["column-renamed", "columns-reordered"]);
+    assert_has(
+        &service.run(&sandbox, "apply --dataset p.d", 1).err,
+        &["--dataset p.d", " --run-ddl`"],
+    );
+    assert_eq!(changes_made(&service), 0);
+
+    service.state().tables.get_mut("d.users").unwrap().resource["streamingBuffer"] = json!({});
+    assert_has(
+        &service.run(&sandbox, "apply --dataset p.d --run-ddl", 1).err,
+        &["streaming buffer"],
+    );
+    service
+        .state()
+        .tables
+        .get_mut("d.users")
+        .unwrap()
+        .resource
+        .as_object_mut()
+        .unwrap()
+        .remove("streamingBuffer");
+    service.run(&sandbox, "apply --dataset p.d --run-ddl", 0);
+    assert_eq!(
+        live_columns(&service, "d.users"),
+        "id:INTEGER customer:STRING fax:STRING qty:INTEGER"
+    );
+    assert_eq!(sandbox.commit("").run("diff --against HEAD", 0).err, "");
+}
+
+#[test]
+fn a_renamed_table_keeps_its_data_and_may_hand_its_name_to_a_new_one() {
+    let (service, sandbox) = deployed();
+    sandbox.rename("s/users.json", "s/people.json");
+    assert_has(
+        &sandbox.run("diff --against HEAD", 1).out,
+        &["table = \"users\"\n      to = \"people\""],
+    );
+    sandbox.write("bqschema.toml", format!("{ROOT}[[rename]]\ntable = 'users'\nto = 'people'\n"));
+    sandbox
+        .table("s/people.json", "new:DATE id:INT64 cust:STRING fax:STRING qty:INT64")
+        .run("gen-proto --prune", 0);
+    assert_eq!(sandbox.numbers("proto/people.proto")["id"], 1);
+    sandbox.table("s/users.json", "other:BOOL").run("diff --against HEAD", 0);
+
+    service.run(&sandbox, "apply --dataset p.d", 1);
+    assert_eq!(changes_made(&service), 0);
+    service.run(&sandbox, "apply --dataset p.d --run-ddl", 0);
+    service.run(&sandbox, "diff --dataset p.d --check", 0);
+    assert_eq!(live_columns(&service, "d.users"), "other:BOOLEAN");
+    assert_has(&live_columns(&service, "d.people"), &["qty:INTEGER new:DATE"]);
+}
+
+#[test]
+fn approved_statements_run_and_a_drop_needs_its_flag() {
+    let (service, sandbox) = deployed();
+    sandbox
+        .table("s/users.json", "id:INT64 customer:STRING qty:NUMERIC added:BOOL")
+        .table("s/other.json", USERS);
+    let settings = format!("{ROOT}{RENAME}{}", approval("type-widened", "qty"));
+    service.run(
+        sandbox.write("bqschema.toml", &settings),
+        "apply --dataset p.d --run-ddl --allow-drop",
+        1,
+    );
+    assert_eq!(changes_made(&service), 0);
+
+    sandbox.write("bqschema.toml", settings + &approval("column-dropped", "fax"));
+    assert_has(
+        &service.run(&sandbox, "apply --dataset p.d --run-ddl", 1).err,
+        &["--run-ddl --allow-drop`"],
+    );
+    assert_eq!((changes_made(&service), service.state().tables.len()), (1, 2));
+    assert_converges(&service, &sandbox, "--dataset p.d", " --run-ddl --allow-drop");
+    assert_eq!(
+        live_columns(&service, "d.users"),
+        "id:INTEGER customer:STRING qty:NUMERIC added:BOOLEAN"
+    );
+
+    sandbox.table("s/users.json", "id:INT64 customer:STRING qty:NUMERIC added:BOOL fax:STRING");
+    assert_has(
+        &service.run(&sandbox, "apply --dataset p.d", 1).err,
+        &["is approved, but the schema has it"],
+    );
+}
+
+#[test]
+fn folders_go_to_their_datasets_and_drift_is_found() {
+    let (service, sandbox) = (Service::start(), Sandbox::new());
+    let environments = "ignore-live = ['tmp_*']\n[env.dev]\nraw = 'p.dev_raw'\n'.' = 'p.dev'\n[env.prod]\n'.' = 'p.prod'\n";
+    sandbox.write("bqschema.toml", format!("{ROOT}{environments}"));
+    sandbox.table("s/raw/users.json", USERS).table("s/mart/users.json", "id:INT64");
+    assert_has(&sandbox.run("check", 1).err, &["would both be p.prod.users"]);
+    sandbox.edit("bqschema.toml", "[env.prod]", "[env.prod]\nraw = 'p.prod_raw'");
+    assert_converges(&service, &sandbox, "--env dev", "");
+    service.run(&sandbox, "diff --env prod --check", 1);
+    assert_has(&service.run(&sandbox, "apply --env staging", 1).err, &["dev, prod"]);
+
+    service.run(sandbox.table("x/tmp_1.json", "a:DATE"), "apply x --dataset p.dev", 0);
+    service.run(&sandbox, "diff --env dev --check", 0);
+    service.run(sandbox.table("x/stray.json", "a:DATE"), "apply x --dataset p.dev", 0);
+    service.run(&sandbox, "apply --env dev", 0);
+    assert_has(&service.run(&sandbox, "diff --env dev", 1).out, &["[table-removed] stray"]);
+    service.run(&sandbox, "pull --env dev", 0);
+    assert!(
+        sandbox.has("s/stray.json") && !sandbox.has("s/users.json") && !sandbox.has("s/tmp_1.json")
+    );
+    assert_eq!(service.run(&sandbox, "diff --env dev --check", 0).out, "");
+}
+
+#[test]
+fn options_are_applied_and_pulled_but_no_expiry_in_passing() {
+    let (service, sandbox) = (Service::start(), Sandbox::new());
+    service.state().datasets.insert(
+        "d".into(),
+        json!({"defaultTableExpirationMs": "9", "defaultPartitionExpirationMs": "9"}),
+    );
+    let by_day = json!({"timePartitioning": {"type": "DAY"}});
+    sandbox.write("bqschema.toml", ROOT).write("s/daily.json", resource(schema(USERS), by_day));
+    for options in [
+        json!({"labels": {"team": "a", "old": "x"}}),
+        json!({"labels": {"team": "b", "old": null}, "friendly_name": "B"}),
+    ] {
+        sandbox.write("s/users.json", resource(schema(USERS), options));
+        assert_converges(&service, &sandbox, "--dataset p.d", "");
+    }
+    assert_has(
+        &service.run(&sandbox, "pull p.d --out pulled", 0).err,
+        &["left out the expirationTime of p.d.users"],
+    );
+    let pulled: Value = sandbox.read("pulled/users.json").parse().unwrap();
+    assert_eq!([&pulled["labels"], &pulled["friendlyName"]], [&json!({"team": "b"}), &json!("B")]);
+    assert!(!(sandbox.read("pulled/daily.json") + &pulled.to_string()).contains("expir"));
+
+    sandbox
+        .write("s/users.json", resource(schema(USERS), json!({"expirationTime": "1900000000000"})));
+    let blocks = service.run(&sandbox, "diff --dataset p.d --format approvals", 1).out;
+    assert_has(
+        &sandbox.write("bqschema.toml", format!("{ROOT}{blocks}")).run("check", 1).err,
+        &["needs a reason"],
+    );
+    service.run(
+        sandbox.edit("bqschema.toml", "\"\"", "'Agreed.'"),
+        "apply --dataset p.d --run-ddl",
+        1,
+    );
+    assert_converges(&service, &sandbox, "--dataset p.d", " --run-ddl --allow-drop");
+
+    sandbox.write("s/v.json", resource(schema(USERS), json!({"view": {"query": "SELECT 1"}})));
+    assert_has(&service.run(&sandbox, "apply --dataset p.d", 1).err, &["only ordinary tables"]);
+}
+
+#[test]
+fn everyday_reviews() {
+    let sandbox = Sandbox::new();
+    let described = json!([{"name": "n", "type": "INT64", "description": "A count."}]);
+    sandbox.write("bqschema.toml", format!("{ROOT}[rules]\ncolumn-added = 'block'\n"));
+    sandbox
+        .table("s/bad.json", "a:INT64 a:INT64")
+        .write("s/t.json", described.to_string())
+        .commit("");
+    sandbox.table("s/bad.json", "a:INT64").table("s/t.json", "n:FLOAT64 added:BOOL");
+    let report = sandbox.run("diff --against HEAD...", 1);
+    assert_has(
+        &report.out,
+        &["[old-schema-invalid] bad: duplicate column", "lose precision", "the live table keeps"],
+    );
+    assert_has(
+        &report.err,
+        &["3 blocking", "`bqschema diff --against HEAD... --format approvals`"],
+    );
+
+    for (options, cause) in [
+        (json!({"timePartitioning": {"field": "id"}}), "needs a DATE"),
+        (json!({"timePartitioning": {"field": "day", "type": "HOUR"}}), "no hours"),
+        (json!({"clustering": {"fields": ["f"]}}), "the FLOAT64 `f`"),
+        (json!({}), "needs a primary key"),
+    ] {
+        sandbox
+            .write("bqschema.toml", "cdc = true")
+            .write("t.json", resource(schema("id:INT64 day:DATE f:FLOAT64"), options));
+        assert_has(&sandbox.run("check t.json", 1).err, &[cause]);
+    }
+}
+
+/// A column called `name`, of which most settings are left unmentioned.
+fn random_column(name: &str, kind: &str, rng: &mut fastrand::Rng) -> Value {
+    let mut column = schema(&format!("{name}:{kind}"))[0].clone();
+    for (key, value) in [
+        ("description", json!(format!("About {}.", rng.u8(..2)))),
+        ("defaultValueExpression", json!("NULL")),
+        ("policyTags", json!({"names": rng.bool().then_some("tag").as_slice()})),
+    ] {
+        if rng.u8(..5) == 0 {
+            column[key] = value;
+        }
+    }
+    column
+}
+
+/// An old table, a new one, and the renames between them.
+fn random_versions(rng: &mut fastrand::Rng) -> ([String; 2], String) {
+    let changes = [
+        ["INT64", "INT64"],
+        ["INT64", "NUMERIC"],
+        ["NUMERIC", "FLOAT64"],
+        ["STRING(5)", "STRING(9)"],
+        ["STRING", "STRING"],
+        ["DATE:REQUIRED", "DATE"],
+    ];
+    let (mut columns, mut renames) = ([vec![], vec![]], String::new());
+    for name in ["a", "b", "c", "d", "e"] {
+        let kinds = if rng.u8(..40) == 0 { ["DATE", "BOOL"] } else { rng.choice(changes).unwrap() };
+        let renamed = format!("{name}2");
+        let names = match rng.u8(..6) {
+            0 => [Some(name), None],
+            1 => [None, Some(name)],
+            2 => [Some(name), Some(renamed.as_str())],
+            _ => [Some(name); 2],
+        };
+        if names[1] == Some(&renamed) {
+            renames +=
+                &format!("[[rename]]\ntable = 'users'\ncolumn = '{name}'\nto = '{renamed}'\n");
+        }
+        for side in 0..2 {
+            columns[side].extend(names[side].map(|name| random_column(name, kinds[side], rng)));
+        }
+    }
+    let versions = columns.map(|mut columns| {
+        columns.extend(schema("k:INT64 l:DATE").as_array().unwrap().clone());
+        let mut options = json!({"timePartitioning": {"type": "DAY"}});
+        for (key, value) in [
+            ("labels", json!({ rng.choice(["x", "y"]).unwrap(): rng.choice([Some("1"), Some("2"), None]).unwrap() })),
+            ("description", json!(format!("Version {}.", rng.u8(..2)))),
+            ("requirePartitionFilter", json!(rng.bool())),
+            ("clustering", json!({"fields": [rng.choice(["k", "l"])]})),
+            ("tableConstraints", json!({"primaryKey": {"columns": [rng.choice(["k", "l"])]}})),
+            ("timePartitioning", json!({"type": "DAY", "expirationMs": rng.u8(1..20).to_string()})),
+        ] {
+            if rng.bool() {
+                options[key] = value;
+            }
+        }
+        resource(columns.into(), options)
+    });
+    (versions, renames)
+}
+
+/// `apply --run-ddl --allow-drop`, with no waiting. Gives the number of tables that are held.
+fn apply(service: &Service, sandbox: &Sandbox) -> Result<usize, Error> {
+    let client = Client::new(Config { table_change_window: Duration::ZERO, ..service.config() })?;
+    let project = Project::load_schemas(&[sandbox.path("s")]).unwrap();
+    let mut options = ApplyOptions::default();
+    (options.runs_ddl, options.allows_drop) = (true, true);
+    service.runtime.block_on(async {
+        let plan = client.plan(&"p.d".parse()?, &project.subjects()).await?;
+        let mut review = plan.review();
+        project.approve(&mut review);
+        plan.run_reviewed(&review, &options, |_| ()).await
+    })
+}
+
+#[test]
+fn a_plan_blocks_or_converges_even_if_it_is_cut_off() {
+    let (mut converged, mut cut_off) = (0, 0);
+    for seed in 0..120 {
+        let (service, sandbox, mut rng) =
+            (Service::start(), Sandbox::new(), fastrand::Rng::with_seed(seed));
+        let defaults = json!({"defaultCollation": "und:ci", "defaultRoundingMode": "ROUND_HALF_EVEN", "defaultPartitionExpirationMs": "10"});
+        service.state().datasets.insert("d".into(), defaults);
+        let ([old, new], renames) = random_versions(&mut rng);
+        assert_eq!(apply(&service, sandbox.write("s/users.json", old)).unwrap(), 0);
+
+        sandbox.write("s/users.json", new).write("bqschema.toml", format!("{ROOT}{renames}"));
+        let words = service.words("diff --dataset p.d --format approvals");
+        let blocks = String::from_utf8(sandbox.command(&words).output().unwrap().stdout).unwrap();
+        changes_made(&service);
+        assert!(
+            blocks.is_empty() || apply(&service, &sandbox).is_err() && changes_made(&service) == 0
+        );
+        sandbox.write(
+            "bqschema.toml",
+            format!("{ROOT}{renames}{}", blocks.replace("\"\"", "'Agreed.'")),
+        );
+
+        // Any call may be the last, and its effect may or may not have been had.
+        let passing = std::iter::repeat_n(("", RestFault::None), rng.usize(..10));
+        let refusal = RestFault::Status(403, "accessDenied");
+        service.state().rest_faults.extend(
+            passing.chain([("", if rng.bool() { refusal } else { RestFault::DoneButRefused })]),
+        );
+        cut_off += usize::from(apply(&service, &sandbox).is_err());
+        service.state().rest_faults.clear();
+        if apply(&service, &sandbox).unwrap_or_else(|error| panic!("seed {seed}: {error}")) > 0 {
+            assert_eq!(
+                changes_made(&service),
+                0,
+                "seed {seed}: a table that is held is left alone"
+            );
+            continue;
+        }
+        changes_made(&service);
+        let report = service.run(&sandbox, "diff --dataset p.d --check", 0);
+        assert_eq!(report.out + &report.err, "", "seed {seed}");
+        assert_eq!(
+            (apply(&service, &sandbox).unwrap(), changes_made(&service)),
+            (0, 0),
+            "seed {seed}"
+        );
+        converged += 1;
+    }
+    assert!(converged > 90 && cut_off > 40, "{converged} converged, {cut_off} cut off");
+}
