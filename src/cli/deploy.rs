@@ -101,6 +101,11 @@ impl Apply {
         };
         self.connection.run(async |client| {
             let plan = client.plan_all(&targets, None).await?;
+            for (from, to) in plan.unmade_renames() {
+                say(format!(
+                    "warning: {from} is not renamed, since {to} exists too; its rows are still in {from}"
+                ));
+            }
             let mut review = plan.review();
             project.approve(&mut review);
             outcome::print_styled(&review.without_new_tables().report(ReportFormat::Text))?;

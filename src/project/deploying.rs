@@ -6,6 +6,7 @@ use super::environment::no_environments;
 use super::{Entry, Project};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::review::{Subject, rules};
+use crate::schema::{Rename, leading_to};
 
 impl Project {
     /// The tables of each dataset in the environment `name`.
@@ -16,7 +17,8 @@ impl Project {
         let mut datasets = BTreeMap::<_, Vec<_>>::new();
         for entry in &self.entries {
             let config = entry.config().ok_or_else(|| no_environments(name))?;
-            let dataset = config.environment(name)?.dataset_of(entry.name()).ok_or_else(|| {
+            let environment = config.environment(name)?;
+            let dataset = environment.dataset_of(entry.name()).ok_or_else(|| {
                 Diagnostic::error(format!(
                     "`[env.{name}]` has no dataset for the table `{}`",
                     entry.name()
@@ -24,6 +26,16 @@ impl Project {
                 .in_file(&config.source.path)
                 .with_help("add its folder, or `\".\"` for all the rest")
             })?;
+            for (_, Rename { from, to }) in leading_to(&config.renames.tables, entry.name()) {
+                if environment.dataset_of(from).is_some_and(|former| former != dataset) {
+                    let message = format!(
+                        "`{from}` is renamed to `{to}`, but BigQuery cannot rename a table into another dataset"
+                    );
+                    return Err(Diagnostic::error(message).in_file(&config.source.path).with_help(
+                        format!("copy the table to `{dataset}`, then remove the rename"),
+                    ));
+                }
+            }
             datasets.entry(dataset).or_default().push(entry.subject());
         }
         Ok(datasets)

@@ -2,6 +2,7 @@
 //!
 //! Whatever a table's record already says stays as it is, so adding a table renames nothing.
 
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::discover::{Discovery, Purpose, SchemaFile};
@@ -9,7 +10,7 @@ use super::files;
 use super::naming::{self, Contestant};
 use super::record::{LeftBehind, Record};
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::schema::Table;
+use crate::schema::{Rename, Table, outstanding};
 
 #[derive(Debug)]
 pub(super) struct Identity {
@@ -116,6 +117,13 @@ pub(super) fn assign(
         others.iter().any(|file| !recorded.contains_key(&file.absolute))
     };
 
+    let mut handed_over = match discovery.purpose {
+        Purpose::Generation | Purpose::Review => {
+            problems.keep(records_of_reused_names(&candidates, discovery)).unwrap_or_default()
+        }
+        Purpose::SchemasOnly | Purpose::Baseline { .. } => HashMap::new(),
+    };
+
     let mut identified = Vec::new();
     for (Candidate { file, table, lookup, problem }, names) in candidates.into_iter().zip(names) {
         let record = match lookup {
@@ -131,6 +139,9 @@ pub(super) fn assign(
         let renamed =
             record.is_none().then(|| left_behind.of_renamed(&names.table, declared)).flatten();
         let record = match &table {
+            _ if handed_over.contains_key(&names.table) => {
+                handed_over.remove(&names.table).flatten()
+            }
             _ if renamed.is_some() => renamed.and_then(|record| problems.keep(record)),
             Some(table) => left_behind.resolve(table, &names.record, record, problems),
             None => record,
@@ -145,6 +156,49 @@ pub(super) fn assign(
         identified.push(Identified { file, table, identity, problem });
     }
     identified
+}
+
+/// The record of each table that a rename touches, where a renamed table's old name is used again.
+///
+/// The record under such a name is not left behind, yet it belongs to the table that has moved on.
+/// A new table that takes the name has none.
+fn records_of_reused_names(
+    candidates: &[Candidate],
+    discovery: &mut Discovery,
+) -> Result<HashMap<String, Option<Record>>, Diagnostics> {
+    let SchemaFile { root, config, .. } = &candidates[0].file;
+    let mut handed_over = HashMap::new();
+    let Some(config) = config.as_ref().filter(|config| !config.renames.tables.is_empty()) else {
+        return Ok(handed_over);
+    };
+    let asked_for: HashSet<_> =
+        candidates.iter().map(|candidate| candidate.file.wanted_name.as_str()).collect();
+    let others = discovery.other_files(root, &|_| true);
+    let others: HashSet<_> = others.iter().map(|file| file.wanted_name.as_str()).collect();
+    let has_file = |name: &str| asked_for.contains(name) || others.contains(name);
+    let recorded: HashSet<_> = root.records.names().iter().map(String::as_str).collect();
+    let has_record = |name: &str| recorded.contains(name);
+    let renames = outstanding(&config.renames.tables, str::eq, has_record, has_file);
+    let Some(reused) = renames.iter().find(|rename| has_file(&rename.from)) else {
+        return Ok(handed_over);
+    };
+
+    for Rename { from, to } in &renames {
+        let record = root.records.open(from)?.map(|opened| opened.parse()).transpose()?;
+        handed_over.insert(to.clone(), record);
+        if has_file(from) {
+            handed_over.entry(from.clone()).or_insert(None);
+        }
+    }
+    // Writing only some of these records would overwrite one that another table still needs.
+    let touched = handed_over.keys().filter(|name| asked_for.contains(name.as_str())).count();
+    if discovery.purpose == Purpose::Generation && (1..handed_over.len()).contains(&touched) {
+        let Rename { from, to } = reused;
+        let message = format!("`{from}` is renamed to `{to}`, and another table takes its name");
+        let error = Diagnostic::error(message).in_file(&config.source.path);
+        return Err(error.with_help("run `bqschema gen-proto` on all the schemas first").into());
+    }
+    Ok(handed_over)
 }
 
 /// The tables of the root that were not asked for, but could want the same names as those that were.

@@ -8,7 +8,7 @@ use toml::Spanned;
 use super::Entry;
 use super::config::Config;
 use crate::diagnostic::{Diagnostic, Source};
-use crate::schema::{Rename, fold_case};
+use crate::schema::{Rename, fold_case, swapped};
 
 /// More than a team keeps at once. The time to apply them grows with the square of their number.
 const MAX_RENAMES: usize = 1000;
@@ -26,8 +26,6 @@ pub(crate) struct RenameSection {
 #[derive(Debug, Default)]
 pub(crate) struct Renames {
     pub tables: Vec<Rename>,
-    /// The same for the ids that follow from those names.
-    pub ids: Vec<Rename>,
     /// By the name that their table has in the end.
     columns: HashMap<String, Vec<Rename>>,
 }
@@ -58,13 +56,25 @@ impl Renames {
                 None => renames.add_table(table, to),
             }
         }
-        Ok(renames)
+        match renames.swapped_name() {
+            None => Ok(renames),
+            Some(name) => Err(Diagnostic::error(format!(
+                "the renames swap `{name}` with another name, and nothing would show whether that is done"
+            ))
+            .in_file(&source.path)
+            .with_help("deploy the first rename everywhere and remove it, then declare the others")),
+        }
+    }
+
+    fn swapped_name(&self) -> Option<String> {
+        let columns = self.columns.iter().filter_map(|(table, renames)| {
+            Some(format!("{table}.{}", swapped(renames, str::eq_ignore_ascii_case)?))
+        });
+        swapped(&self.tables, str::eq).or_else(|| columns.min())
     }
 
     fn add_table(&mut self, from: &str, to: &str) {
-        let id = |name: &str| name.rsplit('/').next().unwrap_or_default().to_owned();
         self.tables.push(Rename { from: from.to_owned(), to: to.to_owned() });
-        self.ids.push(Rename { from: id(from), to: id(to) });
         if let Some(earlier) = self.columns.remove(from) {
             self.columns.entry(to.to_owned()).or_default().splice(..0, earlier);
         }
@@ -75,7 +85,7 @@ impl Renames {
     }
 }
 
-/// A warning for each rename that leads to no table or column. The `entries` are all those of one root.
+/// A warning for each rename that leads to no table or column, or to no change. The `entries` are all those of one root.
 pub(super) fn dead_ends(config: &Config, entries: &[Entry]) -> Vec<Diagnostic> {
     let renames = &config.renames;
     let entry = |name: &str| entries.iter().find(|entry| entry.name() == name);
@@ -97,5 +107,27 @@ pub(super) fn dead_ends(config: &Config, entries: &[Entry]) -> Vec<Diagnostic> {
             .in_file(&config.source.path)
             .with_help("check its spelling, or remove it")
     };
-    missing.into_iter().map(warning).collect()
+    let mut warnings: Vec<_> = missing.into_iter().map(warning).collect();
+
+    let table_swap = there_and_back(&renames.tables, |name| entry(name).is_some());
+    let column_swaps = renames.columns.iter().filter_map(|(table, columns)| {
+        let table = entry(table)?.table();
+        there_and_back(columns, |name| table.column(name).is_some())
+    });
+    let mut swaps: Vec<_> = table_swap.into_iter().chain(column_swaps).collect();
+    swaps.sort_by_key(|rename| (&rename.from, &rename.to));
+    warnings.extend(swaps.into_iter().map(|Rename { from, to }| {
+        Diagnostic::warning(format!("`{from}` is renamed to `{to}` and back, which swaps nothing"))
+            .in_file(&config.source.path)
+            .with_help("remove both; a swap takes a third name and two deployments")
+    }));
+    warnings
+}
+
+/// A rename that another undoes although both of its names are in use, as if to swap them.
+fn there_and_back(renames: &[Rename], exists: impl Fn(&str) -> bool) -> Option<&Rename> {
+    renames.iter().find(|there| {
+        let is_undone = renames.iter().any(|back| back.from == there.to && back.to == there.from);
+        is_undone && exists(&there.from) && exists(&there.to)
+    })
 }

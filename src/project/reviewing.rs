@@ -270,7 +270,6 @@ impl Entry {
         Subject {
             dataset: None,
             table_renames: renames.map_or(&[], |renames| &renames.tables),
-            id_renames: renames.map_or(&[], |renames| &renames.ids),
             column_renames: renames.map_or(&[], |renames| renames.of_columns(self.name())),
             problem: self.problem.as_deref(),
             name: self.name(),

@@ -22,10 +22,8 @@ pub struct Subject<'a> {
     pub(crate) encoding: Option<Encoding<'a>>,
     /// As `project.dataset`, where it is known.
     pub(crate) dataset: Option<&'a str>,
-    /// The declared renames of its root's tables, by name and by id, and of its own columns.
+    /// The declared renames of its root's tables, and of its own columns.
     pub(crate) table_renames: &'a [Rename],
-    #[cfg_attr(not(feature = "client"), expect(dead_code, reason = "only live tables go by id"))]
-    pub(crate) id_renames: &'a [Rename],
     pub(crate) column_renames: &'a [Rename],
     /// For an old table whose file is invalid, what is wrong. `table` then has no columns.
     pub(crate) problem: Option<&'a str>,
@@ -42,7 +40,6 @@ impl<'a> Subject<'a> {
             encoding: None,
             dataset: None,
             table_renames: &[],
-            id_renames: &[],
             column_renames: &[],
             problem: None,
         }

@@ -99,8 +99,11 @@ impl<'a> Review<'a> {
     #[cfg(feature = "codegen")]
     pub(crate) fn block_in(&mut self, in_scope: impl Fn(&Path) -> bool, rules: &[&str]) {
         for change in self.changes.iter_mut().filter(|change| rules.contains(&change.rule.id)) {
-            change.is_made_to_block |=
-                change.tables.latest().is_some_and(|subject| in_scope(subject.root));
+            if change.tables.latest().is_some_and(|subject| in_scope(subject.root)) {
+                change.is_made_to_block = true;
+                // Then even a declared rename needs an approval.
+                change.approved.take_if(|reason| reason == tables::DECLARED);
+            }
         }
     }
 

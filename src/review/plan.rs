@@ -1,6 +1,7 @@
 //! The changes of a review as steps, in an order that works. The SQL report prints them, and `apply` takes them.
 
 use std::collections::HashSet;
+use std::hash::Hash;
 
 use super::statements::{self, Stage};
 use super::{Apply, Change, Review, Risk, Subject};
@@ -68,17 +69,9 @@ impl<'a> Review<'a> {
             .chunk_by(Change::is_of_same_table)
             .map(|changes| table_plan(changes, dataset));
         let (created, existing): (Vec<_>, Vec<_>) = plans.partition(|plan| plan.old.is_none());
-        let (removed, mut ordered): (Vec<_>, Vec<_>) =
+        let (removed, kept): (Vec<_>, Vec<_>) =
             existing.into_iter().partition(|plan| plan.new.is_none());
-        // A table that takes the id of another is renamed after that one has given it up.
-        let old_ids: HashSet<_> =
-            ordered.iter().filter_map(|plan| plan.old).map(|table| table.id).collect();
-        let takes_an_id = |plan: &TablePlan<'_, '_>| {
-            plan.old
-                .zip(plan.new)
-                .is_some_and(|(old, new)| old.id != new.id && old_ids.contains(new.id))
-        };
-        ordered.sort_by_key(takes_an_id);
+        let mut ordered = freeing_ids_first(kept);
         ordered.extend(referenced_first(created));
         ordered.extend(removed);
         ordered
@@ -122,17 +115,36 @@ fn need(change: &Change<'_>, has_statement: bool) -> Need {
     }
 }
 
-fn referenced_first<'r, 'a>(mut waiting: Vec<TablePlan<'r, 'a>>) -> Vec<TablePlan<'r, 'a>> {
+/// A table that takes the id of another is renamed after that one has given it up.
+fn freeing_ids_first<'r, 'a>(plans: Vec<TablePlan<'r, 'a>>) -> Vec<TablePlan<'r, 'a>> {
+    let place = |table: Subject<'a>| (table.dataset, table.id);
+    let taken_place = |plan: &TablePlan<'r, 'a>| {
+        let is_renamed = plan.old.map(place) != plan.new.map(place);
+        plan.new.map(place).filter(|_| is_renamed).into_iter().collect()
+    };
+    in_dependency_order(plans, |plan| plan.old.map(place), taken_place)
+}
+
+fn referenced_first<'r, 'a>(plans: Vec<TablePlan<'r, 'a>>) -> Vec<TablePlan<'r, 'a>> {
+    let referenced_ids = |plan: &TablePlan<'r, 'a>| {
+        let keys = plan.new.into_iter().flat_map(|new| new.table.properties().foreign_keys());
+        keys.map(|key| &*key.referenced_table.table_id).collect()
+    };
+    in_dependency_order(plans, |plan| plan.new.map(|table| table.id), referenced_ids)
+}
+
+/// Puts each item after those whose `key` it `waits_for`.
+fn in_dependency_order<Item, Key: Hash + Eq>(
+    mut waiting: Vec<Item>,
+    key: impl Fn(&Item) -> Option<Key>,
+    waits_for: impl Fn(&Item) -> Vec<Key>,
+) -> Vec<Item> {
     let mut ordered = Vec::new();
     while !waiting.is_empty() {
-        let missing: HashSet<_> =
-            waiting.iter().filter_map(|plan| plan.new).map(|table| table.id).collect();
-        let is_ready = |plan: &TablePlan<'_, '_>| {
-            let mut keys = plan.new.iter().flat_map(|new| new.table.properties().foreign_keys());
-            keys.all(|key| !missing.contains(&*key.referenced_table.table_id))
-        };
+        let not_done: HashSet<_> = waiting.iter().filter_map(&key).collect();
+        let is_ready = |item: &Item| waits_for(item).iter().all(|key| !not_done.contains(key));
         let (ready, blocked): (Vec<_>, Vec<_>) = waiting.into_iter().partition(is_ready);
-        // Keys that refer to each other in a circle have no right order.
+        // Items that wait for each other in a circle have no right order.
         let (now, later) = if ready.is_empty() { (blocked, ready) } else { (ready, blocked) };
         ordered.extend(now);
         waiting = later;

@@ -37,7 +37,7 @@ pub use properties::{
     Clustering, Constraints, PartitionRange, PrimaryKey, Properties, RangePartitioning,
     TimePartitioning, TimeUnit,
 };
-pub(crate) use renames::{Rename, outstanding};
+pub(crate) use renames::{Rename, leading_to, outstanding, swapped};
 pub use table::Table;
 pub use types::{Precision, RangeElement, Type};
 

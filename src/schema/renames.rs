@@ -31,7 +31,53 @@ pub(crate) fn outstanding(
         made.push(Rename { from: origin, to: to.clone() });
     }
     made.retain(|rename| is_wanted(&rename.to) && !is_same(&rename.from, &rename.to));
-    made
+
+    // A rename waits for the one that frees its new name, and is left out if that one is not made.
+    let mut ordered: Vec<Rename> = Vec::new();
+    let is_free = |name: &str, ordered: &[Rename]| {
+        !existed(name) || ordered.iter().any(|earlier| is_same(&earlier.from, name))
+    };
+    while let Some(next) = made.iter().position(|rename| is_free(&rename.to, &ordered)) {
+        ordered.push(made.remove(next));
+    }
+    ordered
+}
+
+/// The `declared` renames that have led to `name`, each with its position, the latest first.
+pub(crate) fn leading_to<'a>(
+    declared: &'a [Rename],
+    name: &'a str,
+) -> impl Iterator<Item = (usize, &'a Rename)> {
+    let mut former = name;
+    declared.iter().enumerate().rev().filter(move |(_, rename)| {
+        let is_next = rename.to == former;
+        if is_next {
+            former = &rename.from;
+        }
+        is_next
+    })
+}
+
+/// A name that the `declared` renames exchange with others.
+///
+/// Every name exists both before and after such a swap, so nothing shows whether it has been made.
+pub(crate) fn swapped(declared: &[Rename], is_same: fn(&str, &str) -> bool) -> Option<String> {
+    let mut whole_chains: Vec<Rename> = Vec::new();
+    for rename in declared {
+        match whole_chains.iter_mut().find(|chain| is_same(&chain.to, &rename.from)) {
+            Some(chain) => chain.to.clone_from(&rename.to),
+            None => whole_chains.push(rename.clone()),
+        }
+    }
+    whole_chains.retain(|chain| !is_same(&chain.from, &chain.to));
+    // What is left once every chain that ends in a free name is taken away is a circle.
+    while let Some(position) = whole_chains
+        .iter()
+        .position(|chain| !whole_chains.iter().any(|other| is_same(&other.from, &chain.to)))
+    {
+        whole_chains.remove(position);
+    }
+    whole_chains.into_iter().next().map(|chain| chain.from)
 }
 
 impl super::Table {
@@ -60,6 +106,10 @@ mod tests {
             ("bc ab", "ac", "bc", "ab"),
             ("ab ba", "a", "a", ""),
             ("ab ba", "b", "a", "ba"),
+            ("bc ab", "ab", "b", ""),
+            ("at ba tc", "ab", "ac", "ac ba"),
+            ("at cd tc", "ac", "cd", "cd ac"),
+            ("at ba tb", "ab", "ab", ""),
         ] {
             let parse = |pairs: &str| -> Vec<_> {
                 let rename = |pair: &str| Rename { from: pair[..1].into(), to: pair[1..].into() };

@@ -1,4 +1,4 @@
-//! From a reviewed change to the live table: renames, approvals, environments and drift.
+//! From a reviewed change to the live table: approvals, environments and drift.
 
 use std::time::Duration;
 
@@ -6,16 +6,15 @@ use bqschema::client::{ApplyOptions, Client, Config, Error};
 use bqschema::project::Project;
 use serde_json::{Value, json};
 
-use crate::review::rules;
 use crate::sandbox::{Sandbox, assert_has, schema};
 use crate::service::{Connect, RestFault, Service};
 use crate::tables::changes_made;
 
-const ROOT: &str = "schemas = 's'\n";
-const USERS: &str = "id:INT64 cust:STRING fax:STRING qty:INT64";
-const RENAME: &str = "[[rename]]\ntable = 'users'\ncolumn = 'cust'\nto = 'customer'\n";
+pub const ROOT: &str = "schemas = 's'\n";
+pub const USERS: &str = "id:INT64 cust:STRING fax:STRING qty:INT64";
+pub const RENAME: &str = "[[rename]]\ntable = 'users'\ncolumn = 'cust'\nto = 'customer'\n";
 
-fn approval(rule: &str, column: &str) -> String {
+pub fn approval(rule: &str, column: &str) -> String {
     format!(
         "[[approve]]\nrule = '{rule}'\ntable = 'users'\ncolumn = '{column}'\nreason = 'Agreed.'\n"
     )
@@ -27,7 +26,7 @@ fn resource(columns: Value, mut options: Value) -> String {
 }
 
 /// With `users` live, and its file and settings committed.
-fn deployed() -> (Service, Sandbox) {
+pub fn deployed() -> (Service, Sandbox) {
     let (service, sandbox) = (Service::start(), Sandbox::new());
     sandbox.write("bqschema.toml", ROOT).table("s/users.json", USERS).run("gen-proto", 0);
     service.run(sandbox.commit(""), "apply --dataset p.d", 0);
@@ -35,7 +34,7 @@ fn deployed() -> (Service, Sandbox) {
     (service, sandbox)
 }
 
-fn live_columns(service: &Service, id: &str) -> String {
+pub fn live_columns(service: &Service, id: &str) -> String {
     let fields =
         service.state().tables[id].resource["schema"]["fields"].as_array().unwrap().clone();
     let column = |field: &Value| format!("{}:{}", field["name"], field["type"]).replace('"', "");
@@ -43,77 +42,12 @@ fn live_columns(service: &Service, id: &str) -> String {
 }
 
 #[track_caller]
-fn assert_converges(service: &Service, sandbox: &Sandbox, place: &str, flags: &str) {
+pub fn assert_converges(service: &Service, sandbox: &Sandbox, place: &str, flags: &str) {
     service.run(sandbox, &format!("apply {place}{flags}"), 0);
     changes_made(service);
     assert_eq!(service.run(sandbox, &format!("diff {place} --check"), 0).out, "");
     service.run(sandbox, &format!("apply {place}{flags}"), 0);
     assert_eq!(changes_made(service), 0);
-}
-
-#[test]
-fn a_rename_is_hinted_at_and_then_keeps_the_number_and_the_data() {
-    let (service, sandbox) = deployed();
-    sandbox.table("s/users.json", "id:INT64 phone:STRING qty:INT64 customer:STRING");
-    let report = sandbox.run("diff --against HEAD", 1).out;
-    assert_has(&report, &["column = \"cust\"\n      to = \"customer\"", "s/users.json:7:13"]);
-    assert!(!report.contains("to = \"phone\""), "{report}");
-
-    sandbox.table("s/users.json", "id:INT64 fax:STRING qty:INT64 customer:STRING");
-    sandbox.write("bqschema.toml", format!("{ROOT}{RENAME}"));
-    assert_has(&sandbox.run("show", 0).err, &["is outdated"]);
-    sandbox.run("gen-proto", 0);
-    assert_eq!(sandbox.numbers("proto/users.proto")["customer"], 2);
-    assert_eq!(rules(&sandbox, "--against HEAD"), ["column-renamed", "columns-reordered"]);
-    assert_has(
-        &service.run(&sandbox, "apply --dataset p.d", 1).err,
-        &["--dataset p.d", " --run-ddl`"],
-    );
-    assert_eq!(changes_made(&service), 0);
-
-    service.state().tables.get_mut("d.users").unwrap().resource["streamingBuffer"] = json!({});
-    assert_has(
-        &service.run(&sandbox, "apply --dataset p.d --run-ddl", 1).err,
-        &["streaming buffer"],
-    );
-    service
-        .state()
-        .tables
-        .get_mut("d.users")
-        .unwrap()
-        .resource
-        .as_object_mut()
-        .unwrap()
-        .remove("streamingBuffer");
-    service.run(&sandbox, "apply --dataset p.d --run-ddl", 0);
-    assert_eq!(
-        live_columns(&service, "d.users"),
-        "id:INTEGER customer:STRING fax:STRING qty:INTEGER"
-    );
-    assert_eq!(sandbox.commit("").run("diff --against HEAD", 0).err, "");
-}
-
-#[test]
-fn a_renamed_table_keeps_its_data_and_may_hand_its_name_to_a_new_one() {
-    let (service, sandbox) = deployed();
-    sandbox.rename("s/users.json", "s/people.json");
-    assert_has(
-        &sandbox.run("diff --against HEAD", 1).out,
-        &["table = \"users\"\n      to = \"people\""],
-    );
-    sandbox.write("bqschema.toml", format!("{ROOT}[[rename]]\ntable = 'users'\nto = 'people'\n"));
-    sandbox
-        .table("s/people.json", "new:DATE id:INT64 cust:STRING fax:STRING qty:INT64")
-        .run("gen-proto --prune", 0);
-    assert_eq!(sandbox.numbers("proto/people.proto")["id"], 1);
-    sandbox.table("s/users.json", "other:BOOL").run("diff --against HEAD", 0);
-
-    service.run(&sandbox, "apply --dataset p.d", 1);
-    assert_eq!(changes_made(&service), 0);
-    service.run(&sandbox, "apply --dataset p.d --run-ddl", 0);
-    service.run(&sandbox, "diff --dataset p.d --check", 0);
-    assert_eq!(live_columns(&service, "d.users"), "other:BOOLEAN");
-    assert_has(&live_columns(&service, "d.people"), &["qty:INTEGER new:DATE"]);
 }
 
 #[test]

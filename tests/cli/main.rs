@@ -17,6 +17,7 @@ mod generate;
 mod identity;
 mod languages;
 mod read;
+mod renames;
 mod review;
 mod sandbox;
 mod schemas;

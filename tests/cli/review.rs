@@ -67,7 +67,7 @@ fn each_rule_has_a_case_and_a_near_miss() {
     let of_folders = ["table-added", "table-moved", "table-removed"];
     assert_eq!(rules(&sandbox, "a b"), of_folders);
     covered.extend(of_folders);
-    // These need settings or git, and have their cases in `deploy.rs`.
+    // These need settings or git, and have their cases in `deploy.rs` and `renames.rs`.
     covered.extend(["column-renamed", "old-schema-invalid"]);
     // These need records, and have their cases in `encodings.rs`.
     covered.extend(["cdc-turned-off", "field-renumbered", "number-reused", "wire-changed"]);

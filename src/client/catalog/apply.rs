@@ -1,6 +1,6 @@
 //! Compares schema files with their live tables. `diff` and `apply` both start from this.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use futures_util::future::try_join_all;
@@ -8,7 +8,7 @@ use futures_util::future::try_join_all;
 use super::{LiveTable, if_found};
 use crate::client::{Client, DatasetId, Error, TableId};
 use crate::review::{Review, Subject};
-use crate::schema::{Rename, Table, outstanding};
+use crate::schema::{Rename, Table, leading_to, outstanding};
 
 /// The keys of a table resource that make it something other than an ordinary table.
 const OTHER_KINDS: [&str; 3] = ["view", "materializedView", "externalDataConfiguration"];
@@ -29,6 +29,7 @@ pub struct ApplyPlan {
     pub(super) missing_datasets: Vec<DatasetId>,
     pub(super) tables: Vec<Wanted>,
     without_files: Vec<Stray>,
+    unmade_renames: Vec<(TableId, TableId)>,
 }
 
 #[derive(Debug)]
@@ -89,6 +90,7 @@ impl Client {
             missing_datasets: Vec::new(),
             tables: Vec::new(),
             without_files: Vec::new(),
+            unmade_renames: Vec::new(),
         };
         let mut live_ids = Vec::new();
         for (target, listing) in targets.iter().zip(&listings) {
@@ -100,6 +102,13 @@ impl Client {
                     .push(current_id.as_deref().map(|id| target.dataset.table(id)).transpose()?);
             }
             let with_files: HashSet<_> = current_ids.iter().flatten().collect();
+            let is_live = |id: &str| listing.as_ref().is_some_and(|listed| listed.contains_key(id));
+            for Rename { from, to } in id_renames(target) {
+                if is_live(&from) && is_live(&to) && !with_files.contains(&from) {
+                    let ids = (target.dataset.table(&from)?, target.dataset.table(&to)?);
+                    plan.unmade_renames.push(ids);
+                }
+            }
             let ordinary = listing.iter().flatten().filter(|(_, other_kind)| other_kind.is_none());
             let mut strays: Vec<_> =
                 ordinary.map(|(id, _)| id).filter(|id| !with_files.contains(id)).collect();
@@ -135,7 +144,7 @@ impl Client {
 
     /// A dataset is listed only where that is needed, since it takes a permission of its own.
     async fn listing(&self, target: &Target<'_>, is_needed: bool) -> Result<Listing, Error> {
-        let has_renames = target.tables.iter().any(|table| !table.id_renames.is_empty());
+        let has_renames = target.tables.iter().any(|table| !table.table_renames.is_empty());
         if is_needed || has_renames {
             let listed = if_found(self.list(&target.dataset).await)?;
             return Ok(
@@ -175,10 +184,8 @@ fn check_files(target: &Target<'_>) -> Result<(), Error> {
 /// The id that each of the target's tables has now; none for one that does not exist yet.
 fn current_ids(target: &Target<'_>, listing: &Listing) -> Vec<Option<String>> {
     let exists = |id: &str| listing.as_ref().is_some_and(|listed| listed.contains_key(id));
-    let mut declared: Vec<_> = target.tables.iter().map(|table| table.id_renames).collect();
-    declared.dedup();
     let wanted_ids: HashSet<_> = target.tables.iter().map(|table| table.id).collect();
-    let renames = outstanding(&declared.concat(), str::eq, exists, |id| wanted_ids.contains(id));
+    let renames = outstanding(&id_renames(target), str::eq, exists, |id| wanted_ids.contains(id));
     let current_id = |table: &Subject<'_>| match renames.iter().find(|rename| rename.to == table.id)
     {
         Some(rename) => Some(rename.from.clone()),
@@ -186,6 +193,27 @@ fn current_ids(target: &Target<'_>, listing: &Listing) -> Vec<Option<String>> {
         None => exists(table.id).then(|| table.id.to_owned()),
     };
     target.tables.iter().map(current_id).collect()
+}
+
+/// The declared renames that lead to the target's own tables, as ids and in their declared order.
+///
+/// The others are those of other datasets, which may well have tables with the same ids.
+fn id_renames(target: &Target<'_>) -> Vec<Rename> {
+    let id_of = |name: &str| name.rsplit('/').next().unwrap_or_default().to_owned();
+    let is_id_of_another = |name: &str| {
+        let id = id_of(name);
+        target.tables.iter().any(|table| table.id == id && table.name != name)
+    };
+    let mut by_position = BTreeMap::new();
+    for table in &target.tables {
+        for (position, Rename { from, to }) in leading_to(table.table_renames, table.name) {
+            if !is_id_of_another(from) {
+                let rename = Rename { from: id_of(from), to: id_of(to) };
+                by_position.insert((table.root, position), rename);
+            }
+        }
+    }
+    by_position.into_values().collect()
 }
 
 impl Wanted {
@@ -226,6 +254,11 @@ impl ApplyPlan {
             (Some(Subject { dataset: Some(&stray.dataset), ..subject }), None)
         });
         Review::of_live_pairs(pairs.chain(strays))
+    }
+
+    /// The declared renames, from and to, that cannot be made since both tables exist.
+    pub fn unmade_renames(&self) -> &[(TableId, TableId)] {
+        &self.unmade_renames
     }
 
     /// The datasets that do not exist yet.

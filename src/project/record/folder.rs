@@ -55,7 +55,7 @@ impl RecordFolder {
     }
 
     /// The names of all its `.proto` files, whether or not they are records.
-    pub(super) fn names(&self) -> &[String] {
+    pub(in crate::project) fn names(&self) -> &[String] {
         self.names.get_or_init(|| {
             let name = |path: &PathBuf| {
                 Some(files::with_slashes(&path.strip_prefix(&self.dir).ok()?.with_extension("")))

@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::layout::{Format, Layout, Naming, is_cdc_column};
 use crate::project::files;
 use crate::review::path_suffixes;
-use crate::schema::{Rename, Table, fold_case};
+use crate::schema::{Rename, Table, fold_case, leading_to};
 
 /// The records of one folder whose schema files are gone.
 #[derive(Default)]
@@ -73,16 +73,8 @@ impl LeftBehind {
                 .find(|orphan| orphan.path == path)
         };
         // Of the records along a chain of renames, the last is the latest.
-        let mut former = name;
-        for rename in declared.iter().rev() {
-            if rename.to == former {
-                former = &rename.from;
-                if let Some(orphan) = orphan(former) {
-                    return Some(orphan.record.clone());
-                }
-            }
-        }
-        None
+        let latest = leading_to(declared, name).find_map(|(_, rename)| orphan(&rename.from))?;
+        Some(latest.record.clone())
     }
 
     /// The record that the table is to be numbered by. `current` is the one at its path, `name`.
