@@ -37,7 +37,11 @@ pub use properties::{
     Clustering, Constraints, PartitionRange, PrimaryKey, Properties, RangePartitioning,
     TimePartitioning, TimeUnit,
 };
-pub(crate) use renames::{Rename, leading_to, outstanding, swapped};
+#[cfg(any(feature = "builder", feature = "client"))]
+pub(crate) use renames::leading_to;
+#[cfg(feature = "builder")]
+pub(crate) use renames::swapped;
+pub(crate) use renames::{Rename, outstanding};
 pub use table::Table;
 pub use types::{Precision, RangeElement, Type};
 

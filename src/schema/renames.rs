@@ -44,6 +44,7 @@ pub(crate) fn outstanding(
 }
 
 /// The `declared` renames that have led to `name`, each with its position, the latest first.
+#[cfg(any(feature = "builder", feature = "client"))]
 pub(crate) fn leading_to<'a>(
     declared: &'a [Rename],
     name: &'a str,
@@ -61,6 +62,7 @@ pub(crate) fn leading_to<'a>(
 /// A name that the `declared` renames exchange with others.
 ///
 /// Every name exists both before and after such a swap, so nothing shows whether it has been made.
+#[cfg(feature = "builder")]
 pub(crate) fn swapped(declared: &[Rename], is_same: fn(&str, &str) -> bool) -> Option<String> {
     let mut whole_chains: Vec<Rename> = Vec::new();
     for rename in declared {
