@@ -95,15 +95,16 @@ impl Client {
         let mut live_ids = Vec::new();
         for (target, listing) in targets.iter().zip(&listings) {
             plan.missing_datasets.extend(listing.is_none().then(|| target.dataset.clone()));
-            let current_ids = current_ids(target, listing);
+            let is_live = |id: &str| listing.as_ref().is_some_and(|listed| listed.contains_key(id));
+            let declared = id_renames(target);
+            let current_ids = current_ids(target, &declared, is_live);
             for (subject, current_id) in target.tables.iter().zip(&current_ids) {
                 plan.tables.push(Wanted::new(subject, &target.dataset)?);
                 live_ids
                     .push(current_id.as_deref().map(|id| target.dataset.table(id)).transpose()?);
             }
             let with_files: HashSet<_> = current_ids.iter().flatten().collect();
-            let is_live = |id: &str| listing.as_ref().is_some_and(|listed| listed.contains_key(id));
-            for Rename { from, to } in id_renames(target) {
+            for Rename { from, to } in declared {
                 if is_live(&from) && is_live(&to) && !with_files.contains(&from) {
                     let ids = (target.dataset.table(&from)?, target.dataset.table(&to)?);
                     plan.unmade_renames.push(ids);
@@ -182,15 +183,18 @@ fn check_files(target: &Target<'_>) -> Result<(), Error> {
 }
 
 /// The id that each of the target's tables has now; none for one that does not exist yet.
-fn current_ids(target: &Target<'_>, listing: &Listing) -> Vec<Option<String>> {
-    let exists = |id: &str| listing.as_ref().is_some_and(|listed| listed.contains_key(id));
+fn current_ids(
+    target: &Target<'_>,
+    declared: &[Rename],
+    is_live: impl Fn(&str) -> bool,
+) -> Vec<Option<String>> {
     let wanted_ids: HashSet<_> = target.tables.iter().map(|table| table.id).collect();
-    let renames = outstanding(&id_renames(target), str::eq, exists, |id| wanted_ids.contains(id));
+    let renames = outstanding(declared, str::eq, &is_live, |id| wanted_ids.contains(id));
     let current_id = |table: &Subject<'_>| match renames.iter().find(|rename| rename.to == table.id)
     {
         Some(rename) => Some(rename.from.clone()),
         None if renames.iter().any(|rename| rename.from == table.id) => None,
-        None => exists(table.id).then(|| table.id.to_owned()),
+        None => is_live(table.id).then(|| table.id.to_owned()),
     };
     target.tables.iter().map(current_id).collect()
 }
