@@ -4,6 +4,17 @@ use std::process::Command;
 
 use bqschema::schema::Table;
 
+/// What it is called, its table, and about 10 MB of its rows as NDJSON.
+type Shape = (&'static str, &'static str, fn() -> String);
+
+pub const SHAPES: [Shape; 5] = [
+    ("two tiny columns", "narrow", || fake("narrow", 300_000)),
+    ("nested and repeated", "students", || fake("students", 25_000)),
+    ("decimals and times", "ledger", || fake("ledger", 45_000)),
+    ("400 sparse columns, shuffled", "wide", || sparse(10_000)),
+    ("long text", "articles", || articles(5000)),
+];
+
 pub fn schema_path(table: &str) -> String {
     format!("{}/schemas/{table}.json", env!("OUT_DIR"))
 }

@@ -3,6 +3,7 @@
 mod data;
 #[cfg(test)]
 mod gcloud;
+mod infer;
 mod ndjson;
 mod peers;
 mod read;
@@ -31,11 +32,12 @@ fn main() {
         ["ndjson"] => ndjson::run(""),
         ["ndjson", only] => ndjson::run(only),
         ["peer", peer, table, input, output] => peers::as_process(peer, table, input, output),
+        ["infer", python] => infer::run(python),
         ["write"] => write::run(),
         ["write-peer", table, input, address] => write::peer(table, input, address),
         ["read", python] => read::run(python),
         ["sink", table, delay, rows] => sink::serve(table, delay, rows),
-        _ => eprintln!("usage: benches rows | ndjson [SHAPE] | write | read PYTHON"),
+        _ => eprintln!("usage: benches rows | ndjson [SHAPE] | infer PYTHON | write | read PYTHON"),
     }
 }
 
@@ -60,6 +62,14 @@ fn run(program: &str, arguments: &[&str]) {
     let output =
         Command::new(program).args(arguments).stdout(Stdio::null()).output().expect(program);
     assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+}
+
+/// Runs a script in `peers/`, which prints how many seconds its work took, without Python's start.
+fn python_seconds(python: &str, script: &str, arguments: &[&str]) -> f64 {
+    let script = format!("{}/peers/{script}", env!("CARGO_MANIFEST_DIR"));
+    let output = Command::new(python).arg(script).args(arguments).output().expect(python);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).trim().parse().unwrap()
 }
 
 /// The peak memory of a run in MB, as GNU time reports it.

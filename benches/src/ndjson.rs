@@ -23,17 +23,12 @@ pub fn encode(table: &str, text: &str) -> Batch<Dynamic> {
 }
 
 pub fn run(only: &str) {
-    let shapes: [(_, _, fn() -> String); 5] = [
-        ("two tiny columns", "narrow", || data::fake("narrow", 300_000)),
-        ("nested and repeated", "students", || data::fake("students", 25_000)),
-        ("decimals and times", "ledger", || data::fake("ledger", 45_000)),
-        ("400 sparse columns, shuffled", "wide", || data::sparse(10_000)),
-        ("long text", "articles", || data::articles(5000)),
-    ];
     println!("| Shape | MB/s | Library: {} | Process: {0} | 2 threads |", peers::NAMES.join(" | "));
     println!("|---|---|---|---|---|---|---|---|---|");
     let mut ratios = Vec::new();
-    for (shape, table, make) in shapes.into_iter().filter(|(_, table, _)| table.contains(only)) {
+    for (shape, table, make) in
+        data::SHAPES.into_iter().filter(|(_, table, _)| table.contains(only))
+    {
         let compact = make();
         let flattering = peers::for_prost(table, encode(table, &compact).rows());
         let [spaced, spaced_flattering] =

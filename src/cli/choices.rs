@@ -6,6 +6,7 @@ use crate::Wire;
 use crate::client::StreamKind;
 use crate::ingest::JsonColumns;
 use crate::review::ReportFormat;
+use crate::schema::SchemaFormat;
 use crate::value::EpochUnit;
 
 /// A word that a flag takes, what it stands for, and its help.
@@ -26,6 +27,14 @@ pub(super) fn wire() -> impl TypedValueParser<Value = Wire> {
     parser(&[
         ("text", Wire::Text, "As strings, which no other language or emulator misreads"),
         ("packed", Wire::Packed, "As bit fields and scaled integers, which are smaller"),
+    ])
+}
+
+pub(super) fn schema_format() -> impl TypedValueParser<Value = SchemaFormat> {
+    parser(&[
+        ("json", SchemaFormat::Json, "BigQuery's own, in .json, .bq or .schema"),
+        ("yaml", SchemaFormat::Yaml, "The same keys, in .yaml or .yml"),
+        ("sql", SchemaFormat::Sql, "CREATE TABLE statements, in .sql"),
     ])
 }
 

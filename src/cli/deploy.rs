@@ -89,8 +89,7 @@ pub(super) struct Apply {
 
 impl Apply {
     pub fn run(self) -> Outcome {
-        let project = Project::load_schemas(&self.schemas.paths)?;
-        outcome::report(project.warnings());
+        let project = self.schemas.load_schemas()?;
         project.refuse_outlived_approvals()?;
         let targets = targets(&project, self.dataset.as_ref(), self.env.as_deref())?;
         let options = ApplyOptions {

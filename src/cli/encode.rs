@@ -7,7 +7,7 @@ use clap::Args;
 use indicatif::HumanBytes;
 
 use super::hints;
-use super::options::LayoutOptions;
+use super::options::{LayoutOptions, TableChoice};
 use super::outcome::{self, Outcome, Status, count, say};
 use super::payload::Payload;
 use super::rows::{RowOptions, progress_bar};
@@ -22,6 +22,8 @@ pub(super) struct Encode {
     /// A schema file
     schema: PathBuf,
     #[command(flatten)]
+    table: TableChoice,
+    #[command(flatten)]
     rows: RowOptions,
     /// Write one serialised AppendRowsRequest.ProtoData here; without it, only validate
     #[arg(long, value_name = "FILE")]
@@ -34,15 +36,15 @@ impl Encode {
     pub fn run(self) -> Outcome {
         let started = Instant::now();
         let project = self.layout.load_one(&self.schema)?;
-        let layout = project.entries()[0].layout();
-        let inputs = self.rows.inputs()?;
+        let layout = self.table.pick(&project, None)?.layout();
+        let inputs = self.rows.source.inputs()?;
         let mut rejects = self.rows.create_rejects(Some(&self.schema), self.out.as_deref())?;
         let create_payload = |path| Payload::create(path, &layout.descriptor());
         let mut payload = self.out.as_deref().map(create_payload).transpose()?;
 
         let bar = progress_bar(&inputs);
         let options = StreamOptions {
-            threads: self.rows.threads,
+            threads: self.rows.source.threads,
             goes_past_rejects: rejects.is_some(),
             keeps_text: false,
         };
@@ -80,6 +82,8 @@ impl Encode {
 pub(super) struct Fake {
     /// A schema file
     schema: PathBuf,
+    #[command(flatten)]
+    table: TableChoice,
     /// How many rows to print
     #[arg(long, value_name = "N")]
     rows: u64,
@@ -93,7 +97,7 @@ pub(super) struct Fake {
 impl Fake {
     pub fn run(self) -> Outcome {
         let project = self.layout.load_one(&self.schema)?;
-        let layout = project.entries()[0].layout();
+        let layout = self.table.pick(&project, None)?.layout();
         let mut faker = Faker::new(&layout, self.seed);
         let mut text = Vec::new();
         for row in 1..=self.rows {

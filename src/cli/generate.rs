@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 
-use super::options::{self, FormatOptions, LayoutOptions, Schemas};
+use super::options::{self, FormatOptions, LayoutOptions, Schemas, TableChoice};
 use super::outcome::{self, Outcome, Status, count, say};
 use crate::codegen::{self, Output, Plan, ProstOptions};
 use crate::diagnostic::Diagnostic;
-use crate::project::{Derive, Project, RustOptions, Settings};
+use crate::project::{Derive, RustOptions, Settings};
 
 #[derive(Args)]
 pub(super) struct Check {
@@ -19,8 +19,7 @@ pub(super) struct Check {
 
 impl Check {
     pub fn run(self) -> Outcome {
-        let project = Project::load_schemas(&self.schemas.paths)?;
-        outcome::report(project.warnings());
+        let project = self.schemas.load_schemas()?;
         say(format!("checked {}", count(project.entries().len(), "table")));
         Ok(Status::Fine)
     }
@@ -41,7 +40,10 @@ pub(super) struct GenProto {
 
 impl GenProto {
     pub fn run(self) -> Outcome {
-        let settings = Settings { writes_records: true, ..self.format.settings(self.out) };
+        let settings = Settings {
+            writes_records: true,
+            ..self.format.settings(self.out, self.schemas.search.settings())
+        };
         let project = options::load(&self.schemas.paths, &settings)?;
         self.delivery.deliver(&codegen::proto_files(&project))
     }
@@ -93,9 +95,28 @@ pub(super) struct GenRust {
 
 impl GenRust {
     pub fn run(self) -> Outcome {
-        let project = self.layout.load_with(&self.schemas.paths, Some(self.out.clone()))?;
+        let settings =
+            Settings { rust_dir: Some(self.out.clone()), ..self.schemas.search.settings() };
+        let project = self.layout.load(&self.schemas.paths, settings)?;
         let options = RustOptions { serde: self.serde, derives: self.derive };
         self.delivery.deliver(&codegen::typed_rows(&project, &options, &self.out)?)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct GenDocs {
+    #[command(flatten)]
+    schemas: Schemas,
+    /// Where to write; the index is DIR/README.md
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    delivery: Delivery,
+}
+
+impl GenDocs {
+    pub fn run(self) -> Outcome {
+        self.delivery.deliver(&codegen::data_dictionary(&self.schemas.load_schemas()?, &self.out)?)
     }
 }
 
@@ -103,6 +124,8 @@ impl GenRust {
 pub(super) struct Descriptor {
     /// A schema file
     schema: PathBuf,
+    #[command(flatten)]
+    table: TableChoice,
     #[command(flatten)]
     layout: LayoutOptions,
 }
@@ -115,7 +138,7 @@ impl Descriptor {
                 .with_help("redirect it: `> table.pb`")
                 .into());
         }
-        outcome::print(project.entries()[0].layout().descriptor())?;
+        outcome::print(self.table.pick(&project, None)?.layout().descriptor())?;
         Ok(Status::Fine)
     }
 }

@@ -14,6 +14,10 @@ pub(super) fn with_flag(problem: &Diagnostic) -> Diagnostic {
     let hint = match remedy {
         Remedy::AddIncludeFolder => "name the folder where import paths start with `--include`",
         Remedy::EnableCdc => "remove it from the table; `--cdc` adds it to the rows",
+        Remedy::ReadRowsAsChanges => "--cdc leaves it out of the schema",
+        Remedy::ChooseJsonStrings => {
+            "write null for NaN; --json-columns value keeps such strings, and --json-columns text reads them"
+        }
         Remedy::SetGrpcEndpoint => "add --grpc-endpoint",
         Remedy::SetRestEndpoint => "add --rest-endpoint",
         Remedy::ReadByQuery => "use --query 'SELECT * FROM ...'",

@@ -2,10 +2,12 @@
 
 mod choices;
 mod connection;
+mod convert;
 mod deploy;
 mod encode;
 mod generate;
 mod hints;
+mod infer;
 mod options;
 mod outcome;
 mod output_file;
@@ -53,6 +55,19 @@ enum Command {
     /// Write typed Rust rows, each with its descriptor
     #[command(after_help = "Example:\n  bqschema gen-rust schemas --out src/rows")]
     GenRust(generate::GenRust),
+    /// Write a data dictionary in Markdown: a page for each table, and an index
+    #[command(after_help = "Example:\n  bqschema gen-docs schemas --out docs/tables")]
+    GenDocs(generate::GenDocs),
+    /// Rewrite schemas as JSON, YAML or SQL
+    #[command(after_help = "Examples:
+  bqschema convert schemas/students.json --to sql
+  bqschema convert ddl --formats sql --to json --out schemas")]
+    Convert(convert::Convert),
+    /// Print a JSON schema that takes all of some rows
+    #[command(after_help = "Examples:
+  bqschema infer events.ndjson > schemas/events.json
+  bqschema infer new.ndjson --base schemas/events.json")]
+    Infer(infer::Infer),
     /// Compile .proto files to prost messages, each with its descriptor
     #[command(after_help = "Example:\n  bqschema compile-proto proto --out src/messages")]
     CompileProto(generate::CompileProto),
@@ -119,6 +134,9 @@ fn run(command: Command) -> Outcome {
         Command::Check(command) => command.run(),
         Command::GenProto(command) => command.run(),
         Command::GenRust(command) => command.run(),
+        Command::GenDocs(command) => command.run(),
+        Command::Convert(command) => command.run(),
+        Command::Infer(command) => command.run(),
         Command::CompileProto(command) => command.run(),
         Command::Descriptor(command) => command.run(),
         Command::Show(command) => command.run(),

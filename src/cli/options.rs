@@ -7,13 +7,72 @@ use clap::Args;
 use super::outcome;
 use crate::Wire;
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::project::{Project, Settings};
+use crate::project::{Entry, Project, Settings};
+use crate::schema::SchemaFormat;
 
 #[derive(Args)]
 pub(super) struct Schemas {
     /// Schema files, or folders to search [default: `schemas` in bqschema.toml]
     #[arg(value_name = "SCHEMAS")]
     pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub search: Search,
+}
+
+impl Schemas {
+    /// Loads the tables for work that needs no field numbers.
+    pub fn load_schemas(&self) -> Result<Project, Diagnostics> {
+        let project = Project::load_schemas_with(&self.paths, &self.search.settings())?;
+        outcome::report(project.warnings());
+        Ok(project)
+    }
+}
+
+#[derive(Args)]
+pub(super) struct Search {
+    /// Which files a folder is searched for [default: `formats` in bqschema.toml, or json]
+    #[arg(long, value_name = "FORMAT", value_delimiter = ',', ignore_case = true, value_parser = super::choices::schema_format())]
+    formats: Option<Vec<SchemaFormat>>,
+}
+
+impl Search {
+    pub fn settings(&self) -> Settings {
+        Settings { formats: self.formats.clone(), ..Settings::default() }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct TableChoice {
+    /// Which table of the schema file, if it is SQL and holds several
+    #[arg(long = "table", value_name = "NAME", id = "table_in_file")]
+    pub name: Option<String>,
+}
+
+impl TableChoice {
+    /// `project` is that of one file. Of several tables, `likely` is taken unless one is named.
+    pub fn pick<'p>(
+        &self,
+        project: &'p Project,
+        likely: Option<&str>,
+    ) -> Result<&'p Entry, Diagnostic> {
+        let entries = project.entries();
+        if let ([only], None) = (entries, &self.name) {
+            return Ok(only);
+        }
+        let wanted = self.name.as_deref().or(likely);
+        let is_wanted =
+            |entry: &&Entry| [Some(entry.id()), entry.table().declared_name()].contains(&wanted);
+        entries.iter().find(is_wanted).filter(|_| wanted.is_some()).ok_or_else(|| {
+            let file = entries[0].table().path().display();
+            let message = match wanted {
+                Some(name) => format!("`{file}` has no table `{name}`"),
+                None => format!("`{file}` holds {} tables", entries.len()),
+            };
+            let names: Vec<_> = entries.iter().take(20).map(Entry::id).collect();
+            Diagnostic::failure(message)
+                .with_help(format!("choose one with --table: {}", names.join(", ")))
+        })
+    }
 }
 
 #[derive(Args)]
@@ -30,9 +89,9 @@ pub(super) struct FormatOptions {
 }
 
 impl FormatOptions {
-    pub fn settings(&self, proto_dir: Option<PathBuf>) -> Settings {
+    pub fn settings(&self, proto_dir: Option<PathBuf>, others: Settings) -> Settings {
         let cdc = (self.cdc || self.no_cdc).then_some(self.cdc);
-        Settings { wire: self.wire, cdc, proto_dir, ..Settings::default() }
+        Settings { wire: self.wire, cdc, proto_dir, ..others }
     }
 }
 
@@ -47,25 +106,19 @@ pub(super) struct LayoutOptions {
 
 impl LayoutOptions {
     /// Loads tables whose field numbers are about to be used.
-    pub fn load(&self, paths: &[impl AsRef<Path>]) -> Result<Project, Diagnostics> {
-        self.load_with(paths, None)
-    }
-
-    /// The same, for typed rows that go to `rust_dir`.
-    pub fn load_with(
+    pub fn load(
         &self,
         paths: &[impl AsRef<Path>],
-        rust_dir: Option<PathBuf>,
+        others: Settings,
     ) -> Result<Project, Diagnostics> {
-        let project =
-            load(paths, &Settings { rust_dir, ..self.format.settings(self.proto_dir.clone()) })?;
+        let project = load(paths, &self.format.settings(self.proto_dir.clone(), others))?;
         outcome::report(&project.outdated_records());
         Ok(project)
     }
 
-    /// A project of exactly one table.
+    /// A project of one file.
     pub fn load_one(&self, schema: &Path) -> Result<Project, Diagnostics> {
-        self.load(&[one_file(schema)?])
+        self.load(&[one_file(schema)?], Settings::default())
     }
 }
 

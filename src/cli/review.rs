@@ -7,11 +7,11 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::connection::Connection;
 use super::deploy;
-use super::options::{LayoutOptions, Schemas};
+use super::options::{LayoutOptions, Schemas, Search};
 use super::outcome::{self, Outcome, Status, say};
 use crate::client::{DatasetId, ErrorKind};
 use crate::diagnostic::Diagnostic;
-use crate::project::Project;
+use crate::project::{Project, Settings};
 use crate::review::{RULES, ReportFormat, Review, Rule};
 
 #[derive(Args)]
@@ -24,7 +24,8 @@ pub(super) struct Show {
 
 impl Show {
     pub fn run(self) -> Outcome {
-        outcome::print(crate::codegen::outline(&self.layout.load(&self.schemas.paths)?))?;
+        let project = self.layout.load(&self.schemas.paths, self.schemas.search.settings())?;
+        outcome::print(crate::codegen::outline(&project))?;
         Ok(Status::Fine)
     }
 }
@@ -34,6 +35,8 @@ pub(super) struct Diff {
     /// OLD and NEW, each a folder or a file; with --against, --dataset or --env, only NEW
     #[arg(value_name = "SCHEMAS")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    search: Search,
     /// Take the old side from this git revision; with REF..., from its merge base with HEAD
     #[arg(long, value_name = "GIT_REF", group = "baseline")]
     against: Option<String>,
@@ -78,12 +81,12 @@ impl Diff {
         if self.dataset.is_some() || self.env.is_some() {
             return self.against_live();
         }
+        let settings = Settings { proto_dir: self.proto_dir.clone(), ..self.search.settings() };
         let (old, new) = match (&self.against, &self.paths[..]) {
             (Some(revision), paths) => {
-                let proto_dir = self.proto_dir.as_deref();
-                let new = Project::load_for_review(paths, proto_dir)?;
+                let new = Project::load_for_review(paths, &settings)?;
                 super::signals::watch();
-                (new.at_revision(revision, proto_dir)?, new)
+                (new.at_revision(revision)?, new)
             }
             (None, [old, new])
                 if old.is_file() && new.is_dir() || old.is_dir() && new.is_file() =>
@@ -93,10 +96,10 @@ impl Diff {
                 )
                 .into());
             }
-            (None, [old, new]) => (
-                Project::load_baseline(std::slice::from_ref(old))?,
-                Project::load_for_review(&[new], None)?,
-            ),
+            (None, [old, new]) => {
+                let new = Project::load_for_review(&[new], &settings)?;
+                (new.baseline_from(std::slice::from_ref(old))?, new)
+            }
             (None, _) => {
                 return Err(Diagnostic::failure("there is nothing to compare with")
                     .with_help("give OLD and NEW, or NEW with --against GIT_REF or --dataset PROJECT.DATASET")
@@ -117,7 +120,7 @@ impl Diff {
     }
 
     fn against_live(&self) -> Outcome {
-        let project = Project::load_schemas(&self.paths)?;
+        let project = Project::load_schemas_with(&self.paths, &self.search.settings())?;
         outcome::report(project.warnings());
         let targets = deploy::targets(&project, self.dataset.as_ref(), self.env.as_deref())?;
         let needs_file = project.needs_file();

@@ -17,13 +17,22 @@ use crate::value::EpochUnit;
 
 #[derive(Args)]
 pub(super) struct RowOptions {
-    /// NDJSON files, gzipped or not; none, or `-`, is stdin
-    #[arg(value_name = "ROWS")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub source: RowInputs,
     /// Go on past bad rows, and keep them here with their errors
     #[arg(long, value_name = "FILE")]
     pub rejects: Option<PathBuf>,
-    /// How many threads encode [default: all cores]
+    /// Skip keys that are no column
+    #[arg(long)]
+    ignore_unknown: bool,
+}
+
+#[derive(Args)]
+pub(super) struct RowInputs {
+    /// NDJSON files, gzipped or not; none, or `-`, is stdin
+    #[arg(value_name = "ROWS")]
+    paths: Vec<PathBuf>,
+    /// How many threads read rows [default: all cores]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZero<usize>>,
     /// What a string given for a JSON column is
@@ -35,18 +44,14 @@ pub(super) struct RowOptions {
     /// Round digits beyond a microsecond, or beyond 9 (NUMERIC) or 38 (BIGNUMERIC) places
     #[arg(long)]
     round: bool,
-    /// Skip keys that are no column
-    #[arg(long)]
-    ignore_unknown: bool,
 }
 
-impl RowOptions {
+impl RowInputs {
     pub fn dialect(&self) -> ingest::Options {
         ingest::Options {
             json_columns: self.json_columns,
             epoch: self.epoch,
             round: self.round,
-            ignore_unknown: self.ignore_unknown,
             ..ingest::Options::default()
         }
     }
@@ -60,6 +65,12 @@ impl RowOptions {
         };
         self.paths.iter().map(open).collect()
     }
+}
+
+impl RowOptions {
+    pub fn dialect(&self) -> ingest::Options {
+        ingest::Options { ignore_unknown: self.ignore_unknown, ..self.source.dialect() }
+    }
 
     /// Starts the `--rejects` file, once it is sure that no output would destroy another file.
     pub fn create_rejects(
@@ -71,7 +82,7 @@ impl RowOptions {
         if rejects == Some(Path::new("-")) && other_output == rejects {
             return Err(Diagnostic::failure("rows and rejects cannot both go to stdout"));
         }
-        let inputs = self.paths.iter().map(PathBuf::as_path).chain(other_input);
+        let inputs = self.source.paths.iter().map(PathBuf::as_path).chain(other_input);
         let mut used = inputs.map(files::absolute).collect::<Result<Vec<_>, _>>()?;
         for output in rejects.into_iter().chain(other_output).filter(|path| !is_stream(path)) {
             let target = atomic::follow_links(output)

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use clap::{ArgGroup, Args};
 
 use super::connection::Connection;
+use super::convert::{self, Losses};
 use super::deploy::dataset_in;
+use super::options::Search;
 use super::outcome::{self, Outcome, Status, count, say};
-use super::output_file::OutputFile;
 use crate::client::{DatasetId, Pulled, ReadOptions, Source, TableId};
 use crate::diagnostic::Diagnostic;
 use crate::ingest::JsonColumns;
-use crate::project::pulled::{self, Destination, PulledFile};
+use crate::project::pulled::{self, Destination};
 
 #[derive(Args)]
 pub(super) struct Pull {
@@ -25,6 +26,10 @@ pub(super) struct Pull {
     /// Where to write the schema files
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    search: Search,
+    #[command(flatten)]
+    losses: Losses,
     #[command(flatten)]
     connection: Connection,
 }
@@ -83,17 +88,15 @@ impl Pull {
                     }
                 }
             }
-            files.extend(pulled::place(destination, &tables)?);
+            files.extend(pulled::place(destination, &tables, &self.search.settings())?);
         }
-        let table_count = files.len();
-        files.retain(|file| !file.is_unchanged);
-        for PulledFile { path, text, .. } in &files {
-            let mut file = OutputFile::create(path)?;
-            file.write(text.as_bytes())?;
-            file.finish()?;
-            say(format!("wrote {}", path.display()));
-        }
-        let unchanged = table_count - files.len();
+        let changed: Vec<_> = files
+            .iter()
+            .filter_map(|file| Some((file.path.clone(), file.content.as_ref()?)))
+            .collect();
+        self.losses.check(changed.iter().map(|(_, export)| *export))?;
+        convert::write_all(&changed)?;
+        let (table_count, unchanged) = (files.len(), files.len() - changed.len());
         say(format!("pulled {}, {unchanged} of them unchanged", count(table_count, "table")));
         Ok(Status::Fine)
     }

@@ -36,6 +36,8 @@ pub(super) struct Write {
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
     #[command(flatten)]
+    table_in_file: options::TableChoice,
+    #[command(flatten)]
     format: FormatOptions,
     /// The most streams to write at once [default: 4]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
@@ -116,7 +118,7 @@ impl Write {
         });
         load.schema = schema.map(|entry| entry.table().clone());
         load.dialect = self.rows.dialect();
-        load.threads = self.rows.threads;
+        load.threads = self.rows.source.threads;
         load.goes_past_rejects = self.rows.rejects.is_some();
         load.connections = self
             .connections
@@ -131,8 +133,9 @@ impl Write {
     pub fn run(self) -> Outcome {
         let load_schema = |path| Project::load_schemas(&[options::one_file(path)?]);
         let project = self.schema.as_deref().map(load_schema).transpose()?;
-        let load = self.load(project.as_ref().and_then(|project| project.entries().first()));
-        let inputs = self.rows.inputs()?;
+        let pick = |project| self.table_in_file.pick(project, Some(self.table.id()));
+        let load = self.load(project.as_ref().map(pick).transpose()?);
+        let inputs = self.rows.source.inputs()?;
         let mut events = Events {
             rejects: self
                 .rows

@@ -9,6 +9,7 @@ use super::{Others, rust};
 use crate::Wire;
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::project::{Project, RustOptions, Settings};
+use crate::schema::SchemaFormat;
 
 /// Generates Rust from a build script, under `OUT_DIR`.
 ///
@@ -120,6 +121,12 @@ impl Builder {
         self
     }
 
+    /// Chooses the formats that folders are searched for, whatever `bqschema.toml` says.
+    pub fn formats(mut self, formats: impl IntoIterator<Item = SchemaFormat>) -> Self {
+        self.settings.formats = Some(formats.into_iter().collect());
+        self
+    }
+
     /// Names the folder whose `.proto` files record the field numbers.
     pub fn proto_dir(mut self, folder: impl AsRef<Path>) -> Self {
         self.settings.proto_dir = Some(folder.as_ref().to_owned());
@@ -169,7 +176,7 @@ impl Builder {
                     Others::Forgotten,
                 )?;
                 // The imports of a single file are looked for beside it.
-                watched.add(output.sources());
+                watched.add(output.sources().map(|source| &source.file));
                 output
             }
         };
@@ -196,6 +203,7 @@ impl Builder {
             ("described", self.described && makes_typed_rows, "prost messages"),
             ("wire", self.settings.wire.is_some() && !reads_schemas, schemas_only),
             ("cdc", self.settings.cdc.is_some() && !reads_schemas, schemas_only),
+            ("formats", self.settings.formats.is_some() && !reads_schemas, schemas_only),
             ("proto_dir", self.settings.proto_dir.is_some() && !reads_schemas, schemas_only),
             ("include", !self.includes.is_empty() && reads_schemas, "`.proto` files"),
         ];

@@ -57,7 +57,7 @@ pub(super) fn limits(column: &Column) -> impl Iterator<Item = String> {
 }
 
 /// Escapes one line, so that Markdown shows it as it is written.
-fn escape_markdown(line: &str) -> Cow<'_, str> {
+pub(super) fn escape_markdown(line: &str) -> Cow<'_, str> {
     let bytes = line.as_bytes();
     let start = line.len() - line.trim_start().len();
     let after_number =

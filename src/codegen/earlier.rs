@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::Source;
 use crate::project::header::Header;
-use crate::project::{Coverage, files, walk};
+use crate::project::{Coverage, SourceId, SourceProbe, files, walk};
 
 /// A Rust file that the folder's `mod.rs` takes in.
 pub(super) struct EarlierFile {
     /// Its path below the folder.
     pub relative: String,
-    pub source: PathBuf,
+    pub source: SourceId,
     /// The types that have a descriptor.
     pub roots: Vec<String>,
 }
@@ -44,8 +44,10 @@ pub(super) fn files(out: &Path, coverage: &Coverage, inclusion: Inclusion) -> Ve
     let mentions: std::collections::HashSet<_> =
         entry_text.lines().filter_map(|line| line.split_whitespace().last()).collect();
 
+    let probe = SourceProbe::default();
     let read = |path: PathBuf| {
-        let source = Header::read(&path)?.source.filter(|source| coverage.passes_over(source))?;
+        let source =
+            Header::read(&path)?.source.filter(|source| coverage.passes_over(source, &probe))?;
         let relative = files::with_slashes(path.strip_prefix(out).ok()?);
         let file =
             EarlierFile { relative, source, roots: roots_in(&Source::read(&path).ok()?.text) };

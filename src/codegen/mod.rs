@@ -1,10 +1,12 @@
-//! Writes `.proto` files and Rust.
+//! Writes `.proto` files, Rust and Markdown.
 //!
 //! Each emitter returns an [`Output`] in memory. Only a `Plan` touches the disk, and only once
 //! everything has succeeded. A build script wants [`Builder`], which does it all in one call.
 
 mod builder;
 mod comment;
+#[cfg(feature = "codegen")]
+mod docs;
 mod earlier;
 mod module_tree;
 mod outline;
@@ -20,6 +22,8 @@ mod template;
 mod watch;
 
 pub use builder::Builder;
+#[cfg(feature = "codegen")]
+pub use docs::data_dictionary;
 pub use outline::{outline, show};
 pub use output::Output;
 #[cfg(feature = "codegen")]

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::project::Coverage;
+use crate::project::{Coverage, SourceId};
 
 /// The files that an emitter made.
 #[derive(Debug)]
@@ -13,7 +13,7 @@ use crate::project::Coverage;
 pub struct Output {
     pub(super) files: BTreeMap<PathBuf, String>,
     pub(super) folders: BTreeSet<PathBuf>,
-    pub(super) sources: HashSet<PathBuf>,
+    pub(super) sources: HashSet<SourceId>,
     /// Only the files of these sources can be stale.
     pub(super) coverage: Coverage,
     /// Errors here keep it from being written.
@@ -36,11 +36,11 @@ impl Output {
         &mut self,
         folder: &Path,
         path: PathBuf,
-        source: Option<&Path>,
+        source: Option<&SourceId>,
         text: String,
     ) {
         self.folders.insert(folder.to_owned());
-        self.sources.extend(source.map(Path::to_owned));
+        self.sources.extend(source.cloned());
         self.files.insert(path, text);
     }
 
@@ -49,8 +49,8 @@ impl Output {
     }
 
     #[cfg(feature = "codegen")]
-    pub(super) fn sources(&self) -> impl Iterator<Item = &Path> {
-        self.sources.iter().map(PathBuf::as_path)
+    pub(super) fn sources(&self) -> impl Iterator<Item = &SourceId> {
+        self.sources.iter()
     }
 
     /// Each file's absolute path and its text, sorted by path.

@@ -11,7 +11,7 @@ use crate::atomic::{Replacement, StagedFile};
 use crate::diagnostic::{Diagnostic, Diagnostics, printable};
 use crate::project::header::Header;
 use crate::project::record::{ANNOTATIONS_PROTO, GOOGLE_ANNOTATIONS_PROTO};
-use crate::project::{files, walk};
+use crate::project::{SourceProbe, files, walk};
 
 /// How the disk differs from an [`Output`].
 #[derive(Debug)]
@@ -61,13 +61,13 @@ impl Output {
     fn stale_in(&self, folder: &Path) -> Result<Vec<PathBuf>, Diagnostic> {
         let mut others = walk::generated_files(folder, self.extension)?;
         others.retain(|path| !self.has(path) && !path.is_symlink());
+        let probe = SourceProbe::default();
         let is_stale = |path: &PathBuf| {
             let Some(source) = Header::read(path).and_then(|header| header.source) else {
                 return false;
             };
             let has_another_file_now = self.sources.contains(&source);
-            let is_gone = matches!(source.try_exists(), Ok(false));
-            has_another_file_now || is_gone && self.coverage.includes(&source)
+            has_another_file_now || self.coverage.includes(&source) && probe.is_gone(&source)
         };
         let (mut stale, kept): (Vec<_>, Vec<_>) = others.into_iter().partition(is_stale);
 

@@ -21,6 +21,10 @@ pub(super) static TABLE_PROTO: Template = template!("table.proto");
 pub(super) static ANNOTATIONS_PROTO: Template = template!("annotations.proto");
 #[cfg(feature = "codegen")]
 pub(super) static PROST_FILE: Template = template!("prost_file.rs");
+#[cfg(feature = "codegen")]
+pub(super) static DOCS_INDEX: Template = template!("index.md");
+#[cfg(feature = "codegen")]
+pub(super) static DOCS_PAGE: Template = template!("table.md");
 pub(super) static ROWS: Template = template!("rows.rs");
 pub(super) static ENTRY_FILE: Template = template!("mod.rs");
 

@@ -26,7 +26,7 @@ impl Watched {
                 continue;
             }
             self.add([&entry.root().records.dir]);
-            for folder in entry.source().ancestors().skip(1) {
+            for folder in entry.source().file.ancestors().skip(1) {
                 self.add([folder.join(CONFIG_FILE)]);
                 if Some(folder) == config_folder {
                     break;

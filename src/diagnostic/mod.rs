@@ -57,6 +57,10 @@ pub enum Remedy {
     ReadByQuery,
     /// Say whether `JSON` columns are read as text or as values.
     ChooseJsonColumns,
+    /// Say whether a string in a row holds JSON text, or is a JSON string.
+    ChooseJsonStrings,
+    /// Say that the rows are upserts and deletes.
+    ReadRowsAsChanges,
 }
 
 /// One problem. It displays in the manner of rustc.
@@ -140,6 +144,13 @@ impl Diagnostic {
     #[must_use]
     pub fn with_help(mut self, help: impl Into<String>) -> Self {
         self.0.help = Some(help.into());
+        self
+    }
+
+    /// The same problem, where it stops the work.
+    #[cfg(feature = "cli")]
+    pub(crate) fn into_error(mut self) -> Self {
+        self.0.severity = self.0.severity.max(Severity::Error);
         self
     }
 

@@ -19,11 +19,13 @@
 
 mod chunk;
 mod encode;
+mod infer;
 mod input;
 pub mod json;
 mod missing;
 mod options;
 mod origin;
+mod pieces;
 mod pool;
 mod reject;
 mod source;
@@ -34,6 +36,7 @@ pub use chunk::Chunk;
 #[cfg(feature = "client")]
 pub(crate) use chunk::Run;
 pub use encode::Encode;
+pub use infer::{InferError, InferOptions, Inferred, Widening, infer};
 #[cfg(feature = "client")]
 pub(crate) use input::FileVersion;
 pub use input::Input;

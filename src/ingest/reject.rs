@@ -25,6 +25,13 @@ pub struct Reject {
     pub(crate) row_number: u64,
 }
 
+impl Reject {
+    /// One with no text, of a row that has no number.
+    pub(super) fn new(file: Arc<Path>, line: u64, error: Error) -> Self {
+        Self { file, line, error, text: None, is_in_doubt: false, row_number: 0 }
+    }
+}
+
 impl fmt::Display for Reject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = self.file.to_string_lossy();

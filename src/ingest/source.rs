@@ -2,39 +2,22 @@
 
 use std::io;
 
-use super::StreamOptions;
-use super::chunk::{ChunkBuilder, EncodedPiece};
 use super::input::OpenInput;
+use super::json;
 
-/// A format of rows, compiled for one table. Each worker thread has a clone.
+/// One input in some format.
 ///
-/// The work has two steps. Cutting an input into pieces of whole rows is done by one thread at a
-/// time, so it should be cheap. Encoding a piece is done by all threads at once.
-pub(super) trait RowSource: Clone + Send + 'static {
-    /// Reads one input.
-    type Splitter: Send;
-    /// Some whole rows, not yet encoded. A worker fills the same one again and again.
-    type Piece: Default + Send;
-
-    /// Starts on an input.
-    fn open(input: OpenInput) -> Result<Self::Splitter, SourceError>;
-
+/// The work on an input has two steps. Cutting it into pieces of whole rows is done here, by one
+/// thread at a time, so it should be cheap. Reading the rows of a piece is done by all threads at once.
+pub(super) trait RowSource: Send {
     /// Fills `piece` with the next rows. Gives false at the end of the input.
-    fn next_piece(
-        splitter: &mut Self::Splitter,
-        piece: &mut Self::Piece,
-    ) -> Result<bool, SourceError>;
+    fn next_piece(&mut self, piece: &mut Piece) -> Result<bool, SourceError>;
+}
 
-    /// Whether the piece is so large that no other should be read until it has been passed on.
-    fn is_oversized(piece: &Self::Piece) -> bool;
+pub(super) use json::Piece;
 
-    /// Adds each row of the piece to the chunk's batch or to its rejects.
-    fn encode(
-        &mut self,
-        piece: &mut Self::Piece,
-        chunk: ChunkBuilder,
-        options: StreamOptions,
-    ) -> EncodedPiece;
+pub(super) fn open(input: OpenInput) -> Result<Box<dyn RowSource>, SourceError> {
+    Ok(Box::new(json::Lines::open(input)?))
 }
 
 /// Why no more of an input can be read.

@@ -17,6 +17,7 @@ use crate::Wire;
 use crate::diagnostic::{Diagnostic, Source, closest};
 use crate::layout::{java, names};
 use crate::review::{Approval, RULES, Rule};
+use crate::schema::SchemaFormat;
 
 const OPEN_PATTERN: &str = "the pattern leaves a bracket, a brace or an escape open";
 pub(crate) const FILE_NAME: &str = "bqschema.toml";
@@ -28,6 +29,7 @@ pub(crate) struct ConfigFile {
     proto_dir: Option<PathBuf>,
     #[serde(default)]
     exclude: Vec<Spanned<String>>,
+    pub formats: Option<Vec<SchemaFormat>>,
     pub wire: Option<Wire>,
     pub cdc: Option<bool>,
     #[serde(default)]

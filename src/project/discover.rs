@@ -8,15 +8,16 @@ use super::config::{Config, Configs};
 use super::naming::table_name;
 use super::root::{Root, Roots, Undeclared};
 use super::walk::SchemaSearch;
-use super::{Settings, files};
-use crate::diagnostic::{Diagnostic, Diagnostics};
-use crate::schema::Table;
+use super::{Settings, SourceId, files, source};
+use crate::diagnostic::{Diagnostic, Diagnostics, Source};
+use crate::schema::{Declared, SchemaFormat, Table};
 
-#[derive(Debug)]
+/// A schema file. Once a SQL file has been read, there is one of these for each of its tables.
+#[derive(Clone, Debug)]
 pub(super) struct SchemaFile {
     /// As the user would write it.
     pub path: PathBuf,
-    pub absolute: PathBuf,
+    pub source: SourceId,
     /// The name that follows from its path. Another file may want the same.
     pub wanted_name: String,
     pub root: Arc<Root>,
@@ -24,9 +25,39 @@ pub(super) struct SchemaFile {
 }
 
 impl SchemaFile {
+    fn new(path: PathBuf, absolute: PathBuf, root: Arc<Root>, config: Option<Arc<Config>>) -> Self {
+        let source = SourceId::whole_file(absolute);
+        Self { path, wanted_name: table_name(&root.folder, &source), source, root, config }
+    }
+
+    fn for_table(&self, table: Option<String>) -> Self {
+        let source = SourceId { file: self.source.file.clone(), table };
+        Self { wanted_name: table_name(&self.root.folder, &source), source, ..self.clone() }
+    }
+
+    /// Each of its tables. A file that cannot be read at all counts as one.
+    pub fn read(&self) -> Vec<(Self, Result<Table, Diagnostics>)> {
+        match Source::read(&self.path).and_then(Table::declared_in) {
+            Ok(declared) => {
+                let with_file = |Declared { name, table }| (self.for_table(name), table);
+                declared.into_iter().map(with_file).collect()
+            }
+            Err(problem) => vec![(self.clone(), Err(problem.into()))],
+        }
+    }
+
+    /// The same without their columns. A SQL file that cannot be read has none.
+    fn into_tables(self) -> Vec<Self> {
+        if SchemaFormat::of_path(&self.path) != SchemaFormat::Sql {
+            return vec![self];
+        }
+        let names = source::table_names_in(&self.path).unwrap_or_default();
+        names.into_iter().map(|name| self.for_table(Some(name))).collect()
+    }
+
     /// Its path below the root.
     pub fn relative(&self) -> String {
-        files::with_slashes(self.absolute.strip_prefix(&self.root.folder).unwrap_or(&self.absolute))
+        self.source.relative_to(&self.root.folder)
     }
 
     /// The id of the live table, if `bqschema.toml` or the schema states it.
@@ -63,6 +94,9 @@ pub(super) struct Discovery {
     /// The absolute paths of the inputs that are folders.
     pub searched: Vec<PathBuf>,
     pub warnings: Diagnostics,
+    /// The formats of which a search has left files out.
+    pub skipped_formats: Vec<SchemaFormat>,
+    settings: Settings,
     proto_dir: Option<PathBuf>,
     rust_dir: Option<PathBuf>,
     configs: Configs,
@@ -100,6 +134,8 @@ impl Discovery {
             inputs: paths.iter().map(|path| path.as_ref().to_owned()).collect(),
             searched: Vec::new(),
             warnings: Diagnostics::default(),
+            skipped_formats: Vec::new(),
+            settings: settings.clone(),
             proto_dir: settings.proto_dir.as_deref().map(files::absolute).transpose()?,
             rust_dir: settings.rust_dir.as_deref().map(files::absolute).transpose()?,
             configs: Configs::default(),
@@ -126,7 +162,7 @@ impl Discovery {
             }
         }
         problems.into_warnings()?;
-        found.sort_by(|one, other| one.absolute.cmp(&other.absolute));
+        found.sort_by(|one, other| one.source.cmp(&other.source));
         Ok((discovery, found))
     }
 
@@ -135,7 +171,7 @@ impl Discovery {
         self.searched.iter().any(|folder| root.folder.starts_with(folder))
     }
 
-    /// Those of the root's files that were not asked for, and that `filter` lets through.
+    /// The tables in those of the root's files that were not asked for, and that `filter` lets through.
     ///
     /// They only refine what is decided about the others, so whatever cannot be read is left out.
     pub fn other_files(
@@ -149,20 +185,30 @@ impl Discovery {
         paths.retain(|path| !self.seen.contains(path));
         let file_of_root = |absolute: PathBuf| {
             let config = self.configs.nearest(absolute.parent()?).ok()?;
-            if config.as_ref().is_some_and(|config| config.excludes(&absolute)) {
+            if !self.is_searched_for(&absolute, config.as_deref()) {
                 return None;
             }
             let config = config.filter(|config| config.governs(&absolute));
             let declared_root = config.as_ref().and_then(|config| config.root.as_ref());
-            declared_root.is_none_or(|declared| *declared == root.folder).then(|| SchemaFile {
-                path: files::shown(&absolute),
-                wanted_name: table_name(&root.folder, &absolute),
-                absolute,
-                root: root.clone(),
-                config,
-            })
+            declared_root
+                .is_none_or(|declared| *declared == root.folder)
+                .then(|| SchemaFile::new(files::shown(&absolute), absolute, root.clone(), config))
         };
-        paths.into_iter().filter_map(file_of_root).collect()
+        paths.into_iter().filter_map(file_of_root).flat_map(SchemaFile::into_tables).collect()
+    }
+
+    /// Whether a search of a folder takes this file. One that is named outright is always taken.
+    fn is_searched_for(&mut self, file: &Path, config: Option<&Config>) -> bool {
+        if config.is_some_and(|config| config.excludes(file)) {
+            return false;
+        }
+        let format = SchemaFormat::of_path(file);
+        let governing = config.filter(|config| config.governs(file));
+        let is_wanted = self.settings.formats_under(governing).contains(&format);
+        if !is_wanted && !self.skipped_formats.contains(&format) {
+            self.skipped_formats.push(format);
+        }
+        is_wanted
     }
 
     fn obeys_gitignore(&self) -> bool {
@@ -197,9 +243,8 @@ impl Discovery {
         let mut found = Vec::new();
         for (path, absolute) in paths.into_iter().zip(&absolutes) {
             let config = self.configs.nearest(absolute.parent().unwrap_or(absolute))?;
-            let is_excluded =
-                input.is_folder && config.as_ref().is_some_and(|config| config.excludes(absolute));
-            if is_excluded || !self.seen.insert(absolute.clone()) {
+            let is_left_out = input.is_folder && !self.is_searched_for(absolute, config.as_deref());
+            if is_left_out || !self.seen.insert(absolute.clone()) {
                 continue;
             }
             if let Some(config) = &config
@@ -212,8 +257,7 @@ impl Discovery {
                 .entry(config.as_ref().map(Arc::as_ptr))
                 .or_insert_with(|| self.root_of(input, config.as_deref(), &absolutes))
                 .clone();
-            let wanted_name = table_name(&root.folder, absolute);
-            found.push(SchemaFile { path, absolute: absolute.clone(), wanted_name, root, config });
+            found.push(SchemaFile::new(path, absolute.clone(), root, config));
         }
         Ok(found)
     }

@@ -1,13 +1,13 @@
 //! One table of a project, with all that was decided about it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::config::Config;
 use super::discover::SchemaFile;
 use super::identity::Identity;
 use super::proto_section::ProtoSection;
 use super::root::Root;
-use super::{CustomTypes, Settings};
+use super::{CustomTypes, Settings, SourceId};
 use crate::layout::{Format, Layout, Naming};
 use crate::schema::Table;
 
@@ -69,6 +69,8 @@ impl Entry {
     }
 
     /// Its path below the schema root without the file's ending, such as `billing/invoices`.
+    ///
+    /// For SQL, the name in its `CREATE TABLE` takes the place of the file's.
     pub fn name(&self) -> &str {
         &self.identity.name
     }
@@ -110,9 +112,8 @@ impl Entry {
         &self.identity.record_name
     }
 
-    /// The absolute path of its schema file.
-    pub(crate) fn source(&self) -> &Path {
-        &self.file.absolute
+    pub(crate) fn source(&self) -> &SourceId {
+        &self.file.source
     }
 
     pub(crate) fn config(&self) -> Option<&Config> {

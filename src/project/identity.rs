@@ -3,10 +3,9 @@
 //! Whatever a table's record already says stays as it is, so adding a table renames nothing.
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
 
+use super::SourceId;
 use super::discover::{Discovery, Purpose, SchemaFile};
-use super::files;
 use super::naming::{self, Contestant};
 use super::record::{LeftBehind, Record};
 use crate::diagnostic::{Diagnostic, Diagnostics};
@@ -27,7 +26,7 @@ pub(super) struct Identity {
 /// A schema file, before it is compared with the others of its root.
 pub(super) struct Candidate {
     pub file: SchemaFile,
-    /// None if the file has errors.
+    /// None if the file has errors, or was not asked for.
     pub table: Option<Table>,
     pub lookup: Lookup,
     /// On the old side of a review, what is wrong with the file.
@@ -51,7 +50,7 @@ pub(super) enum Lookup {
     /// At the path that it wants, a record whose schema file is gone.
     Vacant(Record),
     /// At the path that it wants, the record of this other schema file.
-    Occupied(PathBuf),
+    Occupied(SourceId),
 }
 
 pub(super) fn look_up(file: &SchemaFile, purpose: Purpose) -> Result<Lookup, Diagnostics> {
@@ -66,26 +65,26 @@ pub(super) fn look_up(file: &SchemaFile, purpose: Purpose) -> Result<Lookup, Dia
 fn find_record(file: &SchemaFile) -> Result<Lookup, Diagnostics> {
     let records = &file.root.records;
     let at_wanted_path = records.open(&file.wanted_name)?;
-    if let Some(opened) = at_wanted_path.as_ref().filter(|opened| opened.source == file.absolute) {
+    if let Some(opened) = at_wanted_path.as_ref().filter(|opened| opened.source == file.source) {
         return Ok(Lookup::Recorded { name: file.wanted_name.clone(), record: opened.parse()? });
     }
-    if let Some(name) = records.names_by_source().get(&file.absolute)
+    if let Some(name) = records.names_by_source().get(&file.source)
         && let Some(opened) = records.open(name)?
     {
         return Ok(Lookup::Recorded { name: name.clone(), record: opened.parse()? });
     }
     Ok(match at_wanted_path {
         None => Lookup::Nothing,
-        Some(opened) if is_another_file(&opened.source, &file.absolute) => {
-            Lookup::Occupied(opened.source)
-        }
+        Some(opened) if is_another_table(&opened.source, file) => Lookup::Occupied(opened.source),
         Some(opened) => Lookup::Vacant(opened.parse()?),
     })
 }
 
 /// Links, and file systems that ignore letter case, give one file several paths.
-fn is_another_file(source: &Path, file: &Path) -> bool {
-    dunce::canonicalize(source).is_ok_and(|source| dunce::canonicalize(file).ok() != Some(source))
+fn is_another_table(source: &SourceId, file: &SchemaFile) -> bool {
+    let real_path = |source: &SourceId| dunce::canonicalize(&source.file).ok();
+    let is_same = source.table == file.source.table && real_path(source) == real_path(&file.source);
+    !is_same && !file.root.records.probe.is_gone(source)
 }
 
 /// The `candidates` are the files of one root that were asked for. There is at least one.
@@ -114,7 +113,7 @@ pub(super) fn assign(
     let root_needs_left_behind = !left_behind.is_empty() && !discovery.covers(&root) && {
         let recorded = root.records.names_by_source();
         let others = discovery.other_files(&root, &|_| true);
-        others.iter().any(|file| !recorded.contains_key(&file.absolute))
+        others.iter().any(|file| !recorded.contains_key(&file.source))
     };
 
     let mut handed_over = match discovery.purpose {
@@ -208,9 +207,9 @@ fn rivals(candidates: &[Candidate], discovery: &mut Discovery) -> Vec<Candidate>
     let files = discovery.other_files(root, &naming::could_clash_with(&root.folder, names));
     // A file of rows often lies beside its schema, under nearly the same name. It is no rival.
     let if_table = |file: SchemaFile| {
-        let table = Table::read(&file.path).ok()?;
+        let is_table = file.source.table.is_some() || Table::read(&file.path).is_ok();
         let lookup = look_up(&file, discovery.purpose).unwrap_or_default();
-        Some(Candidate { file, table: Some(table), lookup, problem: None })
+        is_table.then_some(Candidate { file, table: None, lookup, problem: None })
     };
     files.into_iter().filter_map(if_table).collect()
 }
@@ -229,11 +228,11 @@ fn contestant(candidate: &Candidate) -> Contestant<'_> {
     }
 }
 
-fn displaced(file: &SchemaFile, record_name: &str, occupant: &Path) -> Diagnostic {
+fn displaced(file: &SchemaFile, record_name: &str, occupant: &SourceId) -> Diagnostic {
     let message = format!(
         "`{}` is called `{record_name}`, since `{}` is `{}`",
         file.path.display(),
-        files::shown(occupant).display(),
+        occupant,
         file.wanted_name
     );
     Diagnostic::warning(message).with_help("if one is a copy of the other, remove it")

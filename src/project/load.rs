@@ -7,9 +7,9 @@ use std::sync::Arc;
 use super::config::Config;
 use super::discover::{Discovery, Purpose, SchemaFile};
 use super::identity::{self, Candidate};
-use super::{Entry, Project, Settings, custom_types, environment, files, renames};
+use super::{Entry, Project, Settings, custom_types, environment, files, migrations, renames};
 use crate::diagnostic::{Diagnostic, Diagnostics, Severity, closest};
-use crate::schema::Table;
+use crate::schema::{SchemaFormat, Table};
 
 pub(super) fn project(
     paths: &[impl AsRef<Path>],
@@ -24,17 +24,23 @@ pub(super) fn project(
         folder.read_dir().map_err(|error| Diagnostic::io("read", folder, error))?;
     }
     let (mut discovery, found) = Discovery::run(paths, settings, purpose)?;
-    if found.is_empty() && !matches!(purpose, Purpose::Baseline { .. }) {
-        return Err(nothing_found(&discovery.inputs[0]).into());
+    let is_large = files::is_large(found.iter().map(|file| file.path.as_path()));
+    let tables_by_file = files::map(&found, is_large, SchemaFile::read);
+    let files_without_tables: Vec<_> = found
+        .iter()
+        .zip(&tables_by_file)
+        .filter(|(_, tables)| tables.is_empty())
+        .map(|(file, _)| file)
+        .collect();
+    let tables: Vec<_> = tables_by_file.into_iter().flatten().collect();
+    if tables.is_empty() && !matches!(purpose, Purpose::Baseline { .. }) {
+        return Err(nothing_found(&discovery, !found.is_empty()).into());
     }
 
-    let is_large = files::is_large(found.iter().map(|file| file.path.as_path()));
-    let read = files::map(&found, is_large, |file| {
-        (Table::read(&file.path), identity::look_up(file, purpose))
-    });
+    let lookups = files::map(&tables, is_large, |(file, _)| identity::look_up(file, purpose));
     let mut problems = std::mem::take(&mut discovery.warnings);
     let mut candidates = Vec::new();
-    for (file, (table, lookup)) in found.into_iter().zip(read) {
+    for ((file, table), lookup) in tables.into_iter().zip(lookups) {
         // An old file that is invalid is one change of a review, and stops none of the others.
         let problem = match (&table, purpose) {
             (Err(errors), Purpose::Baseline { .. })
@@ -96,6 +102,7 @@ pub(super) fn project(
         }
     }
     entries.sort_by(|one, other| one.source().cmp(other.source()));
+    problems.extend(migrations::warnings(&files_without_tables, &entries));
     let warnings = problems.into_warnings()?;
     let Discovery { inputs, searched, .. } = discovery;
     Ok(Project {
@@ -104,15 +111,32 @@ pub(super) fn project(
         inputs,
         searched,
         #[cfg(feature = "codegen")]
+        settings: settings.clone(),
+        #[cfg(feature = "codegen")]
         checkout: None,
         is_large,
     })
 }
 
 /// Finding nothing must not read as a pass.
-fn nothing_found(place: &Path) -> Diagnostic {
-    Diagnostic::failure(format!("no schema files in `{}`", place.display()))
-        .with_help("they end in .json, .bq or .schema, and are not hidden, git-ignored or excluded")
+fn nothing_found(discovery: &Discovery, has_files: bool) -> Diagnostic {
+    let place = discovery.inputs[0].display();
+    if has_files {
+        return Diagnostic::failure(format!("no tables in `{place}`"))
+            .with_help("a table is a CREATE TABLE statement with a list of columns");
+    }
+    let failure = Diagnostic::failure(format!("no schema files in `{place}`"));
+    let quoted = |format: &SchemaFormat| format!("\"{}\"", format.extensions()[0]);
+    let skipped: Vec<_> = discovery.skipped_formats.iter().map(quoted).collect();
+    if skipped.is_empty() {
+        return failure.with_help(
+            "they end in .json, .yaml or .sql, and are not hidden, git-ignored or excluded",
+        );
+    }
+    let setting = format!("formats = [{}]", skipped.join(", "));
+    failure.with_help(format!(
+        "it has files of other formats; `{setting}` in bqschema.toml, or `--formats`, reads them"
+    ))
 }
 
 /// Keeps the order of the files, both within a root and among the roots.

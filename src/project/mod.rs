@@ -24,7 +24,8 @@ mod git;
 pub(crate) mod header;
 mod identity;
 mod load;
-mod naming;
+mod migrations;
+pub(crate) mod naming;
 mod patterns;
 mod proto_section;
 #[cfg(feature = "cli")]
@@ -35,6 +36,7 @@ mod renames;
 mod reviewing;
 mod root;
 mod rust_options;
+mod source;
 pub(crate) mod walk;
 
 use std::path::{Path, PathBuf};
@@ -44,9 +46,12 @@ pub(crate) use custom_types::CustomTypes;
 pub use entry::Entry;
 pub(crate) use root::Coverage;
 pub use rust_options::{Derive, RustOptions};
+pub(crate) use source::{SourceId, SourceProbe};
 
 use crate::Wire;
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::schema::SchemaFormat;
+use config::Config;
 use discover::Purpose;
 
 /// Choices that take precedence over `bqschema.toml`.
@@ -63,6 +68,17 @@ pub struct Settings {
     pub writes_records: bool,
     /// A folder that may hold typed rows. Like records, they show which folder is the schema root.
     pub rust_dir: Option<PathBuf>,
+    /// The formats that a folder is searched for. A file that is named outright is always read.
+    pub formats: Option<Vec<SchemaFormat>>,
+    /// The same where no `bqschema.toml` applies, in place of JSON alone.
+    pub(crate) formats_without_config: Option<Vec<SchemaFormat>>,
+}
+
+impl Settings {
+    fn formats_under<'a>(&'a self, config: Option<&'a Config>) -> &'a [SchemaFormat] {
+        let configured = config.map_or(&self.formats_without_config, |config| &config.file.formats);
+        self.formats.as_deref().or(configured.as_deref()).unwrap_or(&[SchemaFormat::Json])
+    }
 }
 
 /// A set of checked tables.
@@ -75,6 +91,8 @@ pub struct Project {
     inputs: Vec<PathBuf>,
     /// The absolute paths of those inputs that are folders.
     searched: Vec<PathBuf>,
+    #[cfg(feature = "codegen")]
+    settings: Settings,
     /// For the old side of a review, the copy of the repository that it was read from.
     #[cfg(feature = "codegen")]
     checkout: Option<git::Mirror>,
@@ -96,7 +114,18 @@ impl Project {
     /// # Errors
     /// Every problem in the schemas and in `bqschema.toml`.
     pub fn load_schemas(paths: &[impl AsRef<Path>]) -> Result<Self, Diagnostics> {
-        load::project(paths, &Settings::default(), Purpose::SchemasOnly)
+        Self::load_schemas_with(paths, &Settings::default())
+    }
+
+    /// The same with settings, such as the formats to search for.
+    ///
+    /// # Errors
+    /// As [`Project::load_schemas`].
+    pub fn load_schemas_with(
+        paths: &[impl AsRef<Path>],
+        settings: &Settings,
+    ) -> Result<Self, Diagnostics> {
+        load::project(paths, settings, Purpose::SchemasOnly)
     }
 
     /// The tables, in the order of their files' paths.

@@ -4,12 +4,20 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
 use super::discover::SchemaFile;
-use super::files;
 use super::record::{ANNOTATIONS_PROTO, GOOGLE_ANNOTATIONS_PROTO};
+use super::{SourceId, files};
 use crate::layout::{java, names};
+use crate::schema::SchemaFormat;
+
+/// The folders below `root`, and then the name that the SQL gives or else that of the file.
+pub(super) fn table_name(root: &Path, source: &SourceId) -> String {
+    let Some(table) = &source.table else { return name_by_path(root, &source.file) };
+    let relative = source.file.strip_prefix(root).unwrap_or(&source.file);
+    files::with_slashes(&relative.with_file_name(table))
+}
 
 /// The path below `root` without the file's ending. A `schema.json` takes its folder's name.
-pub(super) fn table_name(root: &Path, file: &Path) -> String {
+fn name_by_path(root: &Path, file: &Path) -> String {
     let relative = file.strip_prefix(root).unwrap_or(file);
     let folders = relative.parent().unwrap_or(Path::new(""));
     let stem = relative.file_stem().unwrap_or_default().to_string_lossy();
@@ -18,6 +26,15 @@ pub(super) fn table_name(root: &Path, file: &Path) -> String {
         "" => root.file_name().map_or(stem.clone(), |folder| folder.to_string_lossy()).into_owned(),
         name => files::with_slashes(&folders.join(name)),
     }
+}
+
+/// The name of a file whose table is called `name`. A `_schema` ending is no part of a table's
+/// name, so a second one protects it.
+#[cfg(feature = "cli")]
+pub(crate) fn file_name(name: &str, format: SchemaFormat) -> String {
+    let needs_protection =
+        format != SchemaFormat::Sql && name.to_ascii_lowercase().ends_with("schema");
+    format!("{name}{}.{}", if needs_protection { ".schema" } else { "" }, format.extensions()[0])
 }
 
 /// Takes off `.schema`, `_schema` or `-schema`. Of `schema` alone, nothing is left.
@@ -46,7 +63,8 @@ pub(super) fn could_clash_with<'a>(
         let as_folder = skeleton(&path.strip_prefix(root).unwrap_or(path).to_string_lossy());
         let next = skeletons.range::<String, _>(&as_folder..).next();
         next.is_some_and(|next| next.starts_with(&as_folder))
-            || skeletons.contains(&skeleton(&table_name(root, path)))
+            || skeletons.contains(&skeleton(&name_by_path(root, path)))
+            || SchemaFormat::of_path(path) == SchemaFormat::Sql
     }
 }
 
@@ -203,7 +221,7 @@ mod tests {
             ("schema.json", "root"),
             ("注文データ一覧a.json", "注文データ一覧a"),
         ] {
-            assert_eq!(table_name(Path::new("/root"), &Path::new("/root").join(file)), name);
+            assert_eq!(name_by_path(Path::new("/root"), &Path::new("/root").join(file)), name);
         }
     }
 }

@@ -7,10 +7,11 @@ use std::sync::Arc;
 use super::config::{Config, Configs};
 use super::discover::{Discovery, Purpose, SchemaFile};
 use super::environment::no_environments;
+use super::naming::file_name;
 use super::{Settings, files};
-use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::layout::names;
-use crate::schema::{Table, json};
+use crate::schema::{Export, ExportName, SchemaFormat, Table, sql};
 
 /// File systems allow 255 bytes, and table ids 1024.
 const MAX_STEM_BYTES: usize = 200;
@@ -18,9 +19,8 @@ const MAX_STEM_BYTES: usize = 200;
 /// A schema file as it should be.
 pub(crate) struct PulledFile {
     pub path: PathBuf,
-    pub text: String,
-    /// Whether the file has this text already.
-    pub is_unchanged: bool,
+    /// None if the file says all this already.
+    pub content: Option<Export>,
 }
 
 /// A file that is in the folder already.
@@ -34,6 +34,45 @@ impl Existing {
     fn id(&self) -> &str {
         let declared = self.file.declared_id(&self.file.wanted_name, self.table.as_ref());
         declared.unwrap_or(self.file.default_id())
+    }
+
+    /// The file as it should be for the `live` table. Gives none if it can stay as it is.
+    fn replacement(&self, id: &str, live: &Table) -> Result<Option<Export>, Diagnostic> {
+        let file = &self.file;
+        let id_by_place = file.declared_id(&file.wanted_name, None).unwrap_or(file.default_id());
+        let name = ExportName { is_stated: id_by_place != id, ..ExportName::new(id) };
+        let format = SchemaFormat::of_path(&file.path);
+        let mut live_with_options = live.clone();
+        // The service does not report these, so the file's are all that is known.
+        live_with_options.copy_sql_options(self.table.as_ref());
+        let export = live_with_options.export(format, name);
+
+        let source = Source::read(&file.path)?;
+        // YAML and SQL have comments, so a file is not rewritten for its layout alone.
+        let current = match (&self.table, format) {
+            (Some(table), SchemaFormat::Yaml | SchemaFormat::Sql) => {
+                table.export(format, name).text
+            }
+            _ => source.text.clone(),
+        };
+        if current == export.text {
+            return Ok(None);
+        }
+        if format != SchemaFormat::Sql {
+            return Ok(Some(export));
+        }
+        let Some(definition) = sql::outline(&source)?.lone_definition else {
+            let message = format!("`{id}` has changed, but its file holds other statements too");
+            let help =
+                "edit it by hand, as `bqschema diff` shows; or give the table a file of its own";
+            return Err(Diagnostic::error(message).in_file(&file.path).with_help(help));
+        };
+        // What comes before the columns stays, since the table's name may have placeholders.
+        let mut export = live_with_options.export_sql_definition();
+        export.text =
+            [&source.text[..definition.start], &export.text, &source.text[definition.end..]]
+                .concat();
+        Ok(Some(export))
     }
 }
 
@@ -84,13 +123,18 @@ impl Destination {
 
 /// A file for each of the `tables`, which are given with their ids.
 ///
-/// A table that has a file already replaces it, whatever that is called.
+/// A table that has a file already replaces it, whatever that is called, in the same format.
+/// Any other gets the first of the formats that the folder is searched for.
 pub(crate) fn place(
     destination: &Destination,
     tables: &[(&str, &Table)],
+    settings: &Settings,
 ) -> Result<Vec<PulledFile>, Diagnostics> {
     let folder = destination.folder.as_path();
-    let mut existing = existing_files(&destination.searched)?;
+    let mut existing = existing_files(&destination.searched, settings)?;
+    let config = Configs::default().nearest(&files::absolute(folder)?)?;
+    let new_format =
+        settings.formats_under(config.as_deref()).first().copied().unwrap_or(SchemaFormat::Json);
     existing.retain(|known| destination.holds(&known.file));
     let mut by_id = HashMap::<_, Vec<_>>::new();
     for file in existing.iter().filter(|file| file.table.is_some()) {
@@ -104,33 +148,30 @@ pub(crate) fn place(
     let mut pulled = Vec::new();
     for ((id, table), stem) in tables.iter().zip(file_stems(&ids)) {
         let namesakes = by_id.get(id).map_or(&[][..], Vec::as_slice);
-        let (path, states_id) = match problems.keep(file_of(id, namesakes, folder)).flatten() {
-            Some(Existing { file, .. }) => {
-                let id_by_place =
-                    file.declared_id(&file.wanted_name, None).unwrap_or(file.default_id());
-                (file.path.clone(), id_by_place != *id)
+        match problems.keep(file_of(id, namesakes, folder)).flatten() {
+            Some(known) => {
+                let content = problems.keep(known.replacement(id, table)).flatten();
+                pulled.push(PulledFile { path: known.file.path.clone(), content });
             }
             None => {
-                let path = folder.join(file_name(&stem));
+                let path = folder.join(file_name(&stem, new_format));
                 problems.extend(in_the_way(&path, id, by_path.get(path.as_path()).copied()));
-                (path, stem != *id)
+                let name = ExportName { is_stated: stem != *id, ..ExportName::new(id) };
+                pulled.push(PulledFile { content: Some(table.export(new_format, name)), path });
             }
-        };
-        let text = json::to_text(table, states_id.then_some(id));
-        let is_unchanged = files::read_ordinary(&path).is_ok_and(|old| old == text.as_bytes());
-        pulled.push(PulledFile { path, text, is_unchanged });
+        }
     }
     problems.into_warnings()?;
     Ok(pulled)
 }
 
-fn existing_files(folder: &Path) -> Result<Vec<Existing>, Diagnostics> {
+fn existing_files(folder: &Path, settings: &Settings) -> Result<Vec<Existing>, Diagnostics> {
     if !folder.is_dir() {
         return Ok(Vec::new());
     }
-    let (_, found) = Discovery::run(&[folder], &Settings::default(), Purpose::SchemasOnly)?;
-    let read = |file: SchemaFile| Existing { table: Table::read(&file.path).ok(), file };
-    Ok(found.into_iter().map(read).collect())
+    let (_, found) = Discovery::run(&[folder], settings, Purpose::SchemasOnly)?;
+    let tables = found.iter().flat_map(SchemaFile::read);
+    Ok(tables.map(|(file, table)| Existing { file, table: table.ok() }).collect())
 }
 
 /// Of several files with one id, those in subfolders are of other datasets.
@@ -162,6 +203,9 @@ fn in_the_way(path: &Path, id: &str, known: Option<&Existing>) -> Option<Diagnos
         _ if files::read_ordinary(path).is_ok_and(|old| Table::parse(path, old).is_err()) => {
             "is no schema".to_owned()
         }
+        _ if SchemaFormat::of_path(path) == SchemaFormat::Sql && path.exists() => {
+            "holds other SQL".to_owned()
+        }
         _ => return None,
     };
     Some(Diagnostic::error(format!("`{}` is in the way, and {reason}", path.display())))
@@ -179,10 +223,4 @@ fn file_stems(ids: &[&str]) -> Vec<String> {
         format!("{}{added_digits}", short[index])
     };
     (0..ids.len()).map(in_original_case).collect()
-}
-
-/// A `_schema` ending is no part of a table's name, so a second one protects it.
-fn file_name(stem: &str) -> String {
-    let needs_protection = stem.to_ascii_lowercase().ends_with("schema");
-    format!("{stem}{}", if needs_protection { ".schema.json" } else { ".json" })
 }

@@ -11,16 +11,15 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Location};
 use crate::review::{Approval, Encoding, Review, Subject};
 
 impl Project {
-    /// The new side of a review. `proto_dir` is as in [`Settings`].
+    /// The new side of a review.
     ///
     /// # Errors
     /// As [`Project::load`].
     pub fn load_for_review(
         paths: &[impl AsRef<Path>],
-        proto_dir: Option<&Path>,
+        settings: &Settings,
     ) -> Result<Self, Diagnostics> {
-        let settings = Settings { proto_dir: proto_dir.map(Path::to_owned), ..Settings::default() };
-        load::project(paths, &settings, Purpose::Review)
+        load::project(paths, settings, Purpose::Review)
     }
 
     /// The old side of a review, which may hold no tables.
@@ -31,20 +30,30 @@ impl Project {
         baseline(paths, &Settings::default(), false)
     }
 
-    /// The files and folders that this project was loaded from, as they were at a git revision.
+    /// The same for a review of this project, with its settings and its formats.
     ///
-    /// `proto_dir` is the one that this project was loaded with.
+    /// # Errors
+    /// As [`Project::load_baseline`].
+    pub fn baseline_from(&self, paths: &[PathBuf]) -> Result<Self, Diagnostics> {
+        // A copy of the old schemas usually lacks the bqschema.toml that names their formats.
+        let configured =
+            self.configs().into_values().find_map(|governed| governed.config.file.formats.clone());
+        baseline(
+            paths,
+            &Settings { formats_without_config: configured, ..self.settings.clone() },
+            false,
+        )
+    }
+
+    /// The files and folders that this project was loaded from, as they were at a git revision.
     ///
     /// # Errors
     /// Git does not know the revision, or the schemas there cannot be read.
-    pub fn at_revision(
-        &self,
-        revision: &str,
-        proto_dir: Option<&Path>,
-    ) -> Result<Self, Diagnostics> {
+    pub fn at_revision(&self, revision: &str) -> Result<Self, Diagnostics> {
         let inputs = self.inputs.iter().map(|path| files::absolute(path));
         let inputs: Vec<_> = inputs.collect::<Result<_, _>>()?;
-        let current_files: Vec<_> = self.entries.iter().map(Entry::source).collect();
+        let current_files: Vec<_> =
+            self.entries.iter().map(|entry| entry.source().file.as_path()).collect();
         let configs = self.configs();
         let is_excluded = |file: &Path| {
             let nearest = file.ancestors().find_map(|folder| configs.get(folder));
@@ -54,11 +63,11 @@ impl Project {
             Selection { inputs: &inputs, current_files: &current_files, is_excluded: &is_excluded };
         let checkout = Checkout::new(revision, &selection)?;
 
-        let proto_dir = proto_dir.map(files::absolute).transpose()?;
+        let proto_dir = self.settings.proto_dir.as_deref().map(files::absolute).transpose()?;
         let proto_dir = proto_dir.map(|dir| checkout.mirror.to_old(&dir));
         // The copy is gone by the time that anyone reads of it, so its paths are given as the repository's.
         let mut old =
-            baseline(&checkout.inputs, &Settings { proto_dir, ..Settings::default() }, true)
+            baseline(&checkout.inputs, &Settings { proto_dir, ..self.settings.clone() }, true)
                 .map_err(|problems| {
                     problems
                         .into_iter()
@@ -66,7 +75,7 @@ impl Project {
                         .collect::<Diagnostics>()
                 })?;
         for entry in &mut old.entries {
-            entry.set_shown_path(files::shown(&checkout.mirror.to_new(entry.source())));
+            entry.set_shown_path(files::shown(&checkout.mirror.to_new(&entry.source().file)));
         }
         Ok(Self { checkout: Some(checkout.mirror.clone()), ..old })
     }
@@ -88,7 +97,8 @@ impl Project {
             && old.is_one_file()
         {
             old_subjects[0].name = entry.name();
-            if !(old_entry.declares_id && entry.declares_id) {
+            let states_id = |entry: &Entry| entry.declares_id || entry.source().table.is_some();
+            if !(states_id(old_entry) && states_id(entry)) {
                 old_subjects[0].id = entry.id();
             }
         }
@@ -253,7 +263,7 @@ impl<'a> Successors<'a> {
         };
         let declaring = old.config().filter(|config| config.root.is_some());
         let declared = declaring.and_then(|config| self.declared_roots.get(&*now(&config.folder)));
-        let file = now(old.source());
+        let file = now(&old.source().file);
         let holding = file.ancestors().find_map(|folder| self.roots.get(folder));
         self.only_root.or(declared.or(holding).copied()).unwrap_or(old.root_folder())
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::header::Header;
 use super::naming::table_name;
 use super::record::RecordFolder;
-use super::walk;
+use super::{SourceId, SourceProbe, walk};
 
 const DEFAULT_PROTO_FOLDER: &str = "proto";
 
@@ -70,11 +70,12 @@ impl Root {
     /// Whether any record was generated with this root. Those of `likely_files` are tried first.
     fn has_records(&self, likely_files: &[PathBuf]) -> bool {
         let is_recorded = |file: &PathBuf| {
-            let header = Header::read(&self.records.path_of(&table_name(&self.folder, file)));
-            header.is_some_and(|header| header.source.as_ref() == Some(file))
+            let source = SourceId::whole_file(file);
+            let header = Header::read(&self.records.path_of(&table_name(&self.folder, &source)));
+            header.is_some_and(|header| header.source == Some(source))
         };
-        let is_of_this_root = |(source, name): (&PathBuf, &String)| {
-            source.starts_with(&self.folder) && table_name(&self.folder, source) == *name
+        let is_of_this_root = |(source, name): (&SourceId, &String)| {
+            source.file.starts_with(&self.folder) && table_name(&self.folder, source) == *name
         };
         self.records.dir.is_dir()
             && (likely_files.iter().any(is_recorded)
@@ -88,7 +89,7 @@ fn root_of_typed_rows<'a>(rust_dir: &Path, folder: &'a Path) -> Option<&'a Path>
     modules.iter().find_map(|module| {
         let source = Header::read(module)?.source?;
         let depth = module.strip_prefix(rust_dir).ok()?.components().count();
-        let mut holders = folder.ancestors().filter(|root| source.starts_with(root));
+        let mut holders = folder.ancestors().filter(|root| source.file.starts_with(root));
         holders.find(|root| table_name(root, &source).split('/').count() == depth)
     })
 }
@@ -109,8 +110,8 @@ impl Coverage {
     }
 
     /// Whether the source is, or was, in one of the run's roots.
-    pub fn includes(&self, source: &Path) -> bool {
-        is_in_any(source, &self.roots)
+    pub fn includes(&self, source: &SourceId) -> bool {
+        is_in_any(&source.file, &self.roots)
     }
 
     /// Whether the run was asked for only a part of some root.
@@ -119,8 +120,8 @@ impl Coverage {
     }
 
     /// Whether the source is in one of the run's roots, but was not asked for.
-    pub fn passes_over(&self, source: &Path) -> bool {
-        self.includes(source) && !is_in_any(source, &self.searched) && source.is_file()
+    pub fn passes_over(&self, source: &SourceId, probe: &SourceProbe) -> bool {
+        self.includes(source) && !is_in_any(&source.file, &self.searched) && !probe.is_gone(source)
     }
 }
 

@@ -7,10 +7,13 @@ use walkdir::{DirEntry, WalkDir};
 use super::patterns::{Patterns, Verdict};
 use super::{files, git};
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::schema::SchemaFormat;
 
-const SCHEMA_EXTENSIONS: [&str; 3] = ["json", "bq", "schema"];
+fn schema_extensions() -> Vec<&'static str> {
+    SchemaFormat::ALL.map(SchemaFormat::extensions).concat()
+}
 
-/// A search for the schema files at any depth of a folder. Hidden ones are left out.
+/// A search for the files of any schema format, at any depth of a folder. Hidden ones are left out.
 pub(super) struct SchemaSearch<'a> {
     pub folder: &'a Path,
     /// False in a checkout of a revision, where every file is tracked.
@@ -25,7 +28,7 @@ impl SchemaSearch<'_> {
         let mut gitignores =
             self.obeys_gitignore.then(|| Gitignores::above(self.folder)).transpose()?;
         let mut has_ignored_some = false;
-        let mut found = search(self.folder, &SCHEMA_EXTENSIONS, true, |entry| {
+        let mut found = search(self.folder, &schema_extensions(), true, |entry| {
             if entry.depth() > 0 && !(self.filter)(entry.path()) {
                 return false;
             }
@@ -55,7 +58,7 @@ impl SchemaSearch<'_> {
     fn if_wanted(&self, relative: &Path) -> Option<PathBuf> {
         let path = self.folder.join(relative);
         let mut parts = path.ancestors().take(relative.components().count());
-        let is_wanted = has_extension(&path, &SCHEMA_EXTENSIONS)
+        let is_wanted = has_extension(&path, &schema_extensions())
             && parts.all(|part| !is_hidden(part) && (self.filter)(part))
             && path.is_file();
         is_wanted.then_some(path)
@@ -152,20 +155,16 @@ fn search(
                 found.push(entry.into_path())
             }
             Ok(_) => {}
-            Err(error) => {
-                // A dangling link matters only if it stands for a file that is wanted.
-                let is_harmless = |path: &Path| {
-                    path != folder
-                        && (is_hidden(path) || !has_extension(path, extensions) && !path.exists())
-                };
-                if !error.path().is_some_and(is_harmless) {
-                    return Err(Diagnostic::io(
-                        "search",
-                        error.path().unwrap_or(folder),
-                        error_of(&error),
-                    ));
+            Err(error) => match error.path() {
+                Some(path) if path != folder && is_hidden(path) => {}
+                // A dangling link matters only if its file is wanted, and then reading it fails.
+                Some(path) if path != folder && !path.exists() => {
+                    found.extend(has_extension(path, extensions).then(|| path.to_owned()));
                 }
-            }
+                path => {
+                    return Err(Diagnostic::io("search", path.unwrap_or(folder), error_of(&error)));
+                }
+            },
         }
     }
     found.sort();

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use super::change::Versions;
 use super::column_settings as settings;
 use super::rules::*;
-use super::statements::is_expressible;
 use super::tables::DECLARED;
+use super::widened::can_be_restated;
 use super::{Apply, Change, Rule, Subject, likeness};
 use crate::layout::names;
 use crate::schema::{Column, Mode, Pairing, Rename, Type};
@@ -177,7 +177,7 @@ impl<'a> Walk<'a, '_> {
         if let Some(rule) = type_rule(old, new, scope.in_array) {
             let rule = match scope.top.old {
                 _ if rule.apply != Apply::Ddl => rule,
-                Some(top) if has_required_field(top) || !is_expressible(top) => &WIDENED_IN_STRUCT,
+                Some(top) if has_required_field(top) || !can_be_restated(top) => &WIDENED_IN_STRUCT,
                 None if is_key => &TYPE_CHANGED,
                 _ => rule,
             };

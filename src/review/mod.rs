@@ -18,15 +18,14 @@ mod change;
 mod column_settings;
 mod columns;
 mod encoding;
-mod expression;
 mod likeness;
 mod options;
 mod plan;
 mod report;
 pub(crate) mod rules;
-mod sql_text;
 mod statements;
 mod tables;
+mod widened;
 
 use std::collections::HashMap;
 use std::path::Path;

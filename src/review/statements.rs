@@ -1,14 +1,13 @@
 //! The DDL for each change, and where it belongs among the statements of its table.
 
-use serde_json::Value;
-
 use super::change::Versions;
-use super::expression::is_one_expression;
 use super::options::foreign_keys;
 use super::rules::Ddl;
-use super::sql_text::{definition, name, names, string, widened};
+use super::widened::widened;
 use super::{Apply, Change, Subject};
-use crate::schema::{Column, Properties, Table, TableOption, Type};
+use crate::schema::sql::is_one_expression;
+use crate::schema::sql::print::{self, Quoting, names, quoted_name as name, string};
+use crate::schema::{Column, Properties, TableOption};
 
 /// The kinds of statement, in the order in which they work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -113,9 +112,7 @@ fn table_clauses(
     let table = change.tables.latest()?;
     let properties = table.table.properties();
     let clause = match ddl {
-        Ddl::CreateTable => {
-            (Stage::CreateTable, create_table(&qualified(table, dataset), table.table)?)
-        }
+        Ddl::CreateTable => (Stage::CreateTable, create_table(table, dataset)?),
         Ddl::DropTable => (Stage::DropTable, format!("DROP TABLE {}", qualified(table, dataset))),
         Ddl::RenameTable => (Stage::RenameTable, format!("RENAME TO {}", name(table.id))),
         Ddl::DescribeTable => (Stage::SetOptions, description(properties.description.as_deref())),
@@ -147,36 +144,9 @@ fn description(text: Option<&str>) -> String {
 }
 
 fn option_clause(option: TableOption, properties: &Properties) -> Option<String> {
-    const MILLISECONDS_PER_DAY: f64 = 86_400_000.0;
-    let words = option.in_words(properties);
-    let milliseconds = words.parse::<i64>().ok();
-    let (key, value) = match option {
-        TableOption::FriendlyName => ("friendly_name", Some(string(&words))),
-        TableOption::Labels => ("labels", option.of(properties).and_then(label_list)),
-        TableOption::Expiry => {
-            ("expiration_timestamp", milliseconds.map(|at| format!("TIMESTAMP_MILLIS({at})")))
-        }
-        TableOption::PartitionExpiry => (
-            "partition_expiration_days",
-            milliseconds.map(|span| (span as f64 / MILLISECONDS_PER_DAY).to_string()),
-        ),
-        TableOption::PartitionFilter => ("require_partition_filter", Some("TRUE".to_owned())),
-        TableOption::Encryption => ("kms_key_name", Some(string(&words))),
-        TableOption::MaxStaleness => {
-            ("max_staleness", Some(format!("CAST({} AS INTERVAL)", string(&words))))
-        }
-        TableOption::DefaultRounding => ("default_rounding_mode", Some(string(&words))),
-        TableOption::DefaultCollation => return None,
-    };
-    Some(format!("{key} = {}", if words.is_empty() { "NULL".to_owned() } else { value? }))
-}
-
-fn label_list(labels: &Value) -> Option<String> {
-    let pair = |(key, value): (&String, &Value)| {
-        Some(format!("({}, {})", string(key), string(value.as_str()?)))
-    };
-    let pairs: Vec<_> = labels.as_object()?.iter().filter_map(pair).collect();
-    Some(format!("[{}]", pairs.join(", ")))
+    let is_set = !option.in_words(properties).is_empty();
+    let value = if is_set { print::option_value(option, properties)? } else { "NULL".to_owned() };
+    Some(format!("{} = {value}", option.sql_name()?))
 }
 
 fn column_clauses(change: &Change<'_>, ddl: Ddl, column: &Column) -> Option<Vec<(Stage, String)>> {
@@ -194,8 +164,8 @@ fn column_clauses(change: &Change<'_>, ddl: Ddl, column: &Column) -> Option<Vec<
         }
         // No other statement reaches into a record.
         _ if change.top.new.is_some() => return None,
-        Ddl::AddColumn if is_expressible(column) => {
-            let add = (Stage::AddColumn, format!("ADD COLUMN {}", definition(column, None)));
+        Ddl::AddColumn => {
+            let add = (Stage::AddColumn, format!("ADD COLUMN {}", added_column(column)?));
             return match column.default.as_deref() {
                 Some(sql) => Some(vec![add, set_default(sql)?]),
                 None => Some(vec![add]),
@@ -222,26 +192,26 @@ fn column_clauses(change: &Change<'_>, ddl: Ddl, column: &Column) -> Option<Vec<
     Some(vec![clause])
 }
 
-/// A definition has no place for access rules, and leaving them out would expose the column.
-pub(super) fn is_expressible(column: &Column) -> bool {
-    let has_access_rules = column.policy_tags.iter().any(|tags| !tags.is_empty())
-        || column.other_keys.keys().any(|key| key.starts_with("data"));
-    !has_access_rules
-        && column.generated.is_none()
-        && !matches!(column.kind, Type::Foreign(_))
-        && column.kind.columns().iter().all(is_expressible)
+/// The column without its default, which takes a statement of its own.
+fn added_column(column: &Column) -> Option<String> {
+    let mut without_default = column.clone();
+    without_default.default = None;
+    let mut losses = Vec::new();
+    let definition = print::definition(&without_default, Quoting::Always, &mut losses)?;
+    // A statement that left out a policy tag would expose its column. `apply` adds such a one.
+    losses.iter().all(|loss| loss.is_harmless).then_some(definition)
 }
 
-/// Only for a table that is nothing but columns. `apply` creates the others, settings and all.
-fn create_table(name: &str, table: &Table) -> Option<String> {
-    let is_plain = |column: &Column| {
-        is_expressible(column) && column.default.as_deref().is_none_or(is_one_expression)
-    };
-    let has_settings = serde_json::to_string(table.properties()).ok()? != "{}";
-    if has_settings || table.columns().is_empty() || !table.columns().iter().all(is_plain) {
-        return None;
-    }
-    let define = |column: &Column| definition(column, column.default.as_deref());
-    let columns: Vec<_> = table.columns().iter().map(define).collect();
-    Some(format!("CREATE TABLE {name} (\n  {}\n)", columns.join(",\n  ")))
+fn create_table(subject: Subject<'_>, dataset: Option<&str>) -> Option<String> {
+    let mut losses = Vec::new();
+    let name = qualified(subject, dataset);
+    let statement = print::create_table(
+        &name,
+        subject.table,
+        subject.dataset.or(dataset),
+        Quoting::Always,
+        &mut losses,
+    );
+    (losses.iter().all(|loss| loss.is_harmless) && !subject.table.columns().is_empty())
+        .then_some(statement)
 }

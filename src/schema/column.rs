@@ -13,6 +13,9 @@ pub(super) const DATA_POLICY_LIST: &str = "dataPolicyList";
 /// The service has a column's data policies under both of these.
 pub(super) const DATA_POLICY_KEYS: [&str; 2] = ["dataPolicies", DATA_POLICY_LIST];
 
+/// The one of a column's other keys that holds its data governance tags, and their key inside it.
+pub(super) const GOVERNANCE_TAGS: (&str, &str) = ("dataGovernanceTagsInfo", "dataGovernanceTags");
+
 /// Keys that bqschema has no use for, kept so that they can be sent on unchanged.
 pub(crate) type OtherKeys = BTreeMap<String, serde_json::Value>;
 
@@ -124,6 +127,8 @@ pub enum Rounding {
 }
 
 impl Rounding {
+    pub(super) const ALL: [Self; 2] = [Self::HalfAwayFromZero, Self::HalfEven];
+
     /// Its name, as BigQuery spells it.
     pub fn name(self) -> &'static str {
         match self {
@@ -144,6 +149,12 @@ pub struct Generated {
 }
 
 impl Generated {
+    /// The one of its other keys that holds the three below.
+    pub(super) const DETAILS: &str = "generatedExpressionInfo";
+    pub(super) const EXPRESSION: &str = "generationExpression";
+    pub(super) const STORED: &str = "stored";
+    pub(super) const ASYNCHRONOUS: &str = "asynchronous";
+
     /// Whether writers are barred from supplying a value.
     pub fn is_always(&self) -> bool {
         let mode = self.generated_mode.as_deref();

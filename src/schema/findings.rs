@@ -47,7 +47,7 @@ impl<'a> Findings<'a> {
         // The first error is kept even past the limit, or a flood of warnings could hide it.
         let is_first_error = problem.severity() > Severity::Warning && !self.has_error;
         self.has_error |= is_first_error;
-        if !is_first_error && self.problems.len() >= MAX_DIAGNOSTICS {
+        if !is_first_error && self.is_full() {
             return;
         }
         let placed = match span.into() {
@@ -56,6 +56,15 @@ impl<'a> Findings<'a> {
         };
         let column = (self.depth() > 0).then(|| self.column_path());
         self.problems.push(placed.in_column(column));
+    }
+
+    /// Whether any further problem would be left out.
+    pub fn is_full(&self) -> bool {
+        self.problems.len() >= MAX_DIAGNOSTICS
+    }
+
+    pub fn has_error(&self) -> bool {
+        self.has_error
     }
 
     pub fn is_empty(&self) -> bool {

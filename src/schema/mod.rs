@@ -1,7 +1,7 @@
 //! A checked [`Table`], built by code or read from a file, and the types that it is made of.
 //!
-//! A file may be a bare array of columns, `{"fields": [...]}` or a whole table resource. Aliases,
-//! letter case and absent modes are resolved on the way in, so nothing downstream sees them.
+//! A JSON or YAML file may be a bare array of columns, `{"fields": [...]}` or a whole table
+//! resource. A SQL file holds `CREATE TABLE` statements. Aliases, letter case and absent modes are resolved on the way in, so nothing downstream sees them.
 //!
 //! ```
 //! use bqschema::schema::{Mode, Table, Type};
@@ -13,7 +13,10 @@
 //! ```
 
 mod column;
+#[cfg(feature = "schema")]
+mod export;
 mod findings;
+mod format;
 pub(crate) mod json;
 mod names;
 mod options;
@@ -23,15 +26,23 @@ mod pairing;
 mod places;
 mod properties;
 mod renames;
+pub(crate) mod resource;
+pub(crate) mod sql;
 mod table;
 mod types;
-mod validate;
+pub(crate) mod validate;
+mod yaml;
 
 pub use column::{Column, Generated, Mode, Rounding};
+#[cfg(feature = "schema")]
+pub use export::{Export, ExportName};
+pub use format::SchemaFormat;
 pub(crate) use names::{fold_case, is_classic_name};
-pub(crate) use options::TableOption;
+pub(crate) use options::{MILLISECONDS_PER_DAY, TableOption};
 pub(crate) use pairing::Pairing;
-#[cfg(feature = "client")]
+#[cfg(feature = "codegen")]
+pub(crate) use properties::ForeignKey;
+#[cfg(feature = "schema")]
 pub(crate) use properties::TableReference;
 pub use properties::{
     Clustering, Constraints, PartitionRange, PrimaryKey, Properties, RangePartitioning,
@@ -42,6 +53,8 @@ pub(crate) use renames::leading_to;
 #[cfg(feature = "builder")]
 pub(crate) use renames::swapped;
 pub(crate) use renames::{Rename, outstanding};
+#[cfg(feature = "builder")]
+pub(crate) use table::Declared;
 pub use table::Table;
 pub use types::{Precision, RangeElement, Type};
 

@@ -4,6 +4,9 @@ use serde_json::Value;
 
 use super::Properties;
 
+/// The expiry of partitions is in milliseconds in a table resource, and in days in SQL.
+pub(crate) const MILLISECONDS_PER_DAY: f64 = 86_400_000.0;
+
 /// An option of a table, other than its description, partitioning, clustering and keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum TableOption {
@@ -44,6 +47,21 @@ impl TableOption {
             Self::DefaultCollation => "defaultCollation",
             Self::DefaultRounding => "defaultRoundingMode",
         }
+    }
+
+    /// Its name in the `OPTIONS` of a statement. The default collation has a clause of its own.
+    pub fn sql_name(self) -> Option<&'static str> {
+        Some(match self {
+            Self::FriendlyName => "friendly_name",
+            Self::Labels => "labels",
+            Self::Expiry => "expiration_timestamp",
+            Self::PartitionExpiry => "partition_expiration_days",
+            Self::PartitionFilter => "require_partition_filter",
+            Self::Encryption => "kms_key_name",
+            Self::MaxStaleness => "max_staleness",
+            Self::DefaultRounding => "default_rounding_mode",
+            Self::DefaultCollation => return None,
+        })
     }
 
     /// Its value, if the table mentions it.

@@ -20,6 +20,9 @@ impl Table {
             properties: overlay_properties(self.properties.clone(), live.properties.clone()),
             warnings: Default::default(),
             source: self.source.clone(),
+            name: self.name.clone(),
+            path: self.path.clone(),
+            start: self.start.clone(),
         }
     }
 }

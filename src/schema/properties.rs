@@ -31,6 +31,16 @@ pub struct Properties {
     pub table_constraints: Option<Constraints>,
     #[serde(flatten)]
     pub(crate) other_keys: OtherKeys,
+    #[serde(skip)]
+    pub(crate) sql_options: Vec<SqlOption>,
+}
+
+/// An option of `CREATE TABLE` for which a table resource has no key.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct SqlOption {
+    pub name: String,
+    /// One SQL expression.
+    pub value: String,
 }
 
 impl Properties {
@@ -191,7 +201,12 @@ pub(crate) struct ForeignKey {
     pub referenced_table: TableReference,
     pub column_references: Vec<ColumnReference>,
     #[serde(flatten)]
-    other_keys: OtherKeys,
+    pub other_keys: OtherKeys,
+}
+
+impl ForeignKey {
+    /// The one of its other keys that holds the name of the constraint.
+    pub const NAME: &str = "name";
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -205,7 +220,6 @@ pub(crate) struct TableReference {
     pub table_id: String,
 }
 
-#[cfg(feature = "client")]
 impl TableReference {
     /// A table in whichever dataset the reference is used.
     pub fn new(table_id: &str) -> Self {

@@ -1,11 +1,13 @@
 //! A checked table, and the one way to make it.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::findings::Findings;
 use super::places::{Places, TablePart};
-use super::{Column, Properties, Type, json, validate};
-use crate::diagnostic::{Diagnostics, Location, Source};
+use super::{Column, Properties, SchemaFormat, Type, json, sql, validate, yaml};
+use crate::diagnostic::{Diagnostic, Diagnostics, Location, Source};
 
 /// A table whose schema BigQuery would accept.
 #[derive(Clone)]
@@ -13,12 +15,26 @@ pub struct Table {
     pub(super) columns: Vec<Column>,
     pub(super) properties: Properties,
     pub(super) warnings: Diagnostics,
-    pub(super) source: Source,
+    pub(super) name: Option<String>,
+    /// The tables of one file share it.
+    pub(super) source: Arc<Source>,
+    /// The file that diagnostics and reports name.
+    pub(super) path: PathBuf,
+    pub(super) start: Option<Range<usize>>,
+}
+
+/// One table of a file, valid or not.
+pub(crate) struct Declared {
+    /// The name that the file gives it, which only SQL does.
+    #[cfg_attr(not(feature = "builder"), expect(dead_code, reason = "only a project reads it"))]
+    pub name: Option<String>,
+    pub table: Result<Table, Diagnostics>,
 }
 
 /// A table as a format has read it, before BigQuery's rules are checked.
 #[derive(Default)]
 pub(super) struct Draft {
+    pub name: Option<String>,
     pub columns: Vec<Column>,
     pub properties: Properties,
     pub places: Places<TablePart>,
@@ -45,39 +61,81 @@ impl Table {
         properties: Properties,
     ) -> Result<Self, Diagnostics> {
         let draft = Draft { columns: without_places(columns), properties, ..Draft::default() };
-        Self::validated(draft, Source::new(name, ""), Diagnostics::default())
+        Self::validated(draft, &Arc::new(Source::new(name, "")), Diagnostics::default())
     }
 
-    /// Reads and checks a schema file.
+    /// Reads and checks a schema file of one table, in the format that its ending stands for.
     ///
     /// # Errors
     /// Every problem in the file, warnings included.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Diagnostics> {
-        Self::from_source(Source::read(path.as_ref())?)
+        Self::only_one_in(Source::read(path.as_ref())?)
     }
 
-    /// Checks the content of a schema file. `path` only names it in diagnostics.
+    /// The same for the content of such a file. `path` gives its format, and names it in diagnostics.
     ///
     /// # Errors
     /// Every problem in it, warnings included.
-    pub fn parse(path: impl Into<PathBuf>, json: impl AsRef<[u8]>) -> Result<Self, Diagnostics> {
-        Self::from_source(Source::decode(&path.into(), json.as_ref())?)
+    pub fn parse(path: impl Into<PathBuf>, content: impl AsRef<[u8]>) -> Result<Self, Diagnostics> {
+        Self::only_one_in(Source::decode(&path.into(), content.as_ref())?)
     }
 
-    fn from_source(source: Source) -> Result<Self, Diagnostics> {
-        let (draft, syntax_problems) = json::read(&source)?;
-        Self::validated(draft, source, syntax_problems)
+    /// Reads and checks every table of a schema file. A SQL file may hold any number.
+    ///
+    /// # Errors
+    /// Every problem in the file, warnings included.
+    pub fn read_all(path: impl AsRef<Path>) -> Result<Vec<Self>, Diagnostics> {
+        Self::all_in(Source::read(path.as_ref())?)
+    }
+
+    fn only_one_in(source: Source) -> Result<Self, Diagnostics> {
+        let path = source.path.clone();
+        let [table] = Self::all_in(source)?.try_into().map_err(|tables: Vec<_>| {
+            Diagnostic::error(format!("expected one table, found {}", tables.len()))
+                .in_file(&path)
+                .with_help("a table is a CREATE TABLE statement with a list of columns")
+        })?;
+        Ok(table)
+    }
+
+    fn all_in(source: Source) -> Result<Vec<Self>, Diagnostics> {
+        let mut problems = Diagnostics::default();
+        let declared = Self::declared_in(source)?.into_iter();
+        let tables = declared.filter_map(|declared| problems.keep(declared.table)).collect();
+        problems.into_warnings()?;
+        Ok(tables)
+    }
+
+    /// Fails for a problem that leaves it unknown which tables the file has.
+    pub(crate) fn declared_in(source: Source) -> Result<Vec<Declared>, Diagnostic> {
+        let drafts = match SchemaFormat::of_path(&source.path) {
+            SchemaFormat::Json => vec![json::read(&source)?],
+            SchemaFormat::Yaml => vec![yaml::read(&source)?],
+            SchemaFormat::Sql => sql::read(&source)?,
+        };
+        let source = Arc::new(source);
+        let validate = |(draft, syntax_problems): (Draft, Diagnostics)| Declared {
+            name: draft.name.clone(),
+            table: Self::validated(draft, &source, syntax_problems),
+        };
+        Ok(drafts.into_iter().map(validate).collect())
     }
 
     fn validated(
         draft: Draft,
-        source: Source,
+        source: &Arc<Source>,
         syntax_problems: Diagnostics,
     ) -> Result<Self, Diagnostics> {
-        let mut findings = Findings::new(&source, syntax_problems);
+        let mut findings = Findings::new(source, syntax_problems);
         validate::table(&draft, &mut findings);
         let warnings = findings.into_problems().into_warnings()?;
-        Ok(Self { columns: draft.columns, properties: draft.properties, warnings, source })
+        Ok(Self { warnings, ..Self::unchecked(draft, source.clone()) })
+    }
+
+    fn unchecked(draft: Draft, source: Arc<Source>) -> Self {
+        let Draft { name, columns, properties, places } = draft;
+        let (path, start) = (source.path.clone(), places.start);
+        Self { columns, properties, warnings: Diagnostics::default(), name, source, path, start }
     }
 
     /// A table that the service has sent. It exists, so the rules for making one do not apply.
@@ -85,8 +143,13 @@ impl Table {
     pub(crate) fn from_service(name: &str, columns: Vec<Column>, properties: Properties) -> Self {
         let mut columns = without_places(columns);
         for_each_column(&mut columns, |column| column.kind.drop_impossible_limit());
-        let source = Source::new(name, "");
-        Self { columns, properties, warnings: Diagnostics::default(), source }
+        let draft = Draft { columns, properties, ..Draft::default() };
+        Self::unchecked(draft, Arc::new(Source::new(name, "")))
+    }
+
+    /// The name that its `CREATE TABLE` gives it. A table of any other format has none.
+    pub fn declared_name(&self) -> Option<&str> {
+        self.name.as_deref()
     }
 
     /// The top-level columns, in the file's order.
@@ -111,23 +174,29 @@ impl Table {
 
     /// The file that it came from, or the name that it was given.
     pub fn path(&self) -> &Path {
-        &self.source.path
+        &self.path
     }
 
     /// Has diagnostics and reports name another file than the one that was read.
     #[cfg(feature = "codegen")]
     pub(crate) fn set_path(&mut self, path: PathBuf) {
-        self.source.path = path;
+        self.path = path;
     }
 
-    /// The start of its file, if it came from one.
+    /// Where its declaration starts, if it came from one.
     pub(crate) fn start(&self) -> Option<Location> {
-        (!self.source.text.is_empty()).then(|| self.source.locate(0..0))
+        Some(self.location_of(self.start.clone()?))
     }
 
     /// Where one of this table's columns is declared, if it came from a file.
     pub fn locate(&self, column: &Column) -> Option<Location> {
-        Some(self.source.locate(column.places.start.clone()?))
+        Some(self.location_of(column.places.start.clone()?))
+    }
+
+    fn location_of(&self, span: Range<usize>) -> Location {
+        let mut location = self.source.locate(span);
+        location.path.clone_from(&self.path);
+        location
     }
 }
 

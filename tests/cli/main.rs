@@ -5,6 +5,7 @@ mod checkpoints;
 #[cfg(target_os = "linux")]
 mod credentials;
 mod deploy;
+mod dictionary;
 #[cfg(unix)]
 mod docs;
 mod encode;
@@ -15,13 +16,17 @@ mod field_numbers;
 mod files;
 mod generate;
 mod identity;
+mod infer;
 mod languages;
+mod random_table;
 mod read;
 mod renames;
 mod review;
 mod sandbox;
+mod schema_formats;
 mod schemas;
 mod service;
+mod sql;
 mod tables;
 mod write;
 

@@ -10,7 +10,7 @@ use super::apply::Wanted;
 use super::deploy::Pace;
 use crate::client::{Client, Error, ErrorKind};
 use crate::review::{Apply, Change, Review, TablePlan};
-use crate::schema::json::{Resource, Schema};
+use crate::schema::resource::{Resource, Schema};
 use crate::schema::{Column, Pairing, Table, TableOption, TableReference};
 
 /// Keys of a table resource that the service sets, besides those that start with `num`.

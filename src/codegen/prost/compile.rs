@@ -15,19 +15,23 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::layout::names;
 use crate::project::header::Header;
 use crate::project::record::{ANNOTATIONS_PROTO, GOOGLE_ANNOTATIONS_PROTO};
-use crate::project::{Coverage, files, walk};
+use crate::project::{Coverage, SourceId, files, walk};
 
 pub(super) struct Input {
     /// As an `import` would name it.
     pub name: String,
     pub text: Source,
     /// The user's file that the Rust is made from.
-    pub origin: PathBuf,
+    pub origin: SourceId,
 }
 
 impl Input {
     fn read(name: String, path: &Path) -> Result<Self, Diagnostic> {
-        Ok(Self { name, text: Source::read(&files::shown(path))?, origin: path.to_owned() })
+        Ok(Self {
+            name,
+            text: Source::read(&files::shown(path))?,
+            origin: SourceId::whole_file(path),
+        })
     }
 }
 
@@ -95,7 +99,7 @@ impl Compiled {
             if let Some(Input { origin, name, .. }) =
                 known.borrow_mut().insert(input.name.clone(), input)
             {
-                let (first, second) = (files::shown(&origin), files::shown(&second));
+                let (first, second) = (files::shown(&origin.file), files::shown(&second.file));
                 let message = format!(
                     "`{}` and `{}` would both be `{name}`",
                     first.display(),
@@ -151,8 +155,8 @@ impl Compiled {
         files.map(|file| file.file_descriptor_proto().clone()).collect()
     }
 
-    pub fn origin(&self, name: &str) -> Option<&Path> {
-        self.inputs.get(name).map(|input| input.origin.as_path())
+    pub fn origin(&self, name: &str) -> Option<&SourceId> {
+        self.inputs.get(name).map(|input| &input.origin)
     }
 
     /// Points a diagnostic at the declaration with the given `path` in `file`.

@@ -18,7 +18,7 @@ use super::{Others, Output, comment, proto};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::layout::names;
 use crate::project::header::Header;
-use crate::project::{Coverage, Project, files};
+use crate::project::{Coverage, Project, SourceId, files};
 use compile::{Compiled, Input};
 
 /// How prost messages are made.
@@ -84,7 +84,7 @@ pub(super) fn from_project(
 /// A Rust file, as `mod.rs` takes it in.
 struct Included {
     /// The file that it is made from.
-    source: PathBuf,
+    source: SourceId,
     file: String,
     modules: Vec<String>,
     roots: Vec<String>,
@@ -139,13 +139,13 @@ fn generate(
             roots: list(root_views),
         });
         output.add(&out, path, origin, text);
-        let source = origin.map(Path::to_owned).unwrap_or_default();
+        let source = origin.cloned().unwrap_or_default();
         included.push(Included { source, file, modules: modules[index].clone(), roots });
     }
 
     let regenerated: HashSet<_> = output.sources().collect();
     for file in earlier {
-        if regenerated.contains(file.source.as_path()) || output.has(&out.join(&file.relative)) {
+        if regenerated.contains(&file.source) || output.has(&out.join(&file.relative)) {
             continue;
         }
         let mut modules = file.path_parts();

@@ -6,7 +6,7 @@ mod structs;
 pub(super) mod types;
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::earlier::{self, EarlierFile, Inclusion};
 use super::module_tree::{ModuleTree, module_name};
@@ -14,7 +14,7 @@ use super::template::{self, list, view};
 use super::{Others, Output};
 use crate::diagnostic::Diagnostics;
 use crate::project::header::Header;
-use crate::project::{Entry, Project, RustOptions, files};
+use crate::project::{Entry, Project, RustOptions, SourceId, files};
 
 /// Typed rows for each table, in `out`, whose entry file is `mod.rs`.
 ///
@@ -33,7 +33,7 @@ pub fn typed_rows(
 
 /// A table's module, as `mod.rs` declares it.
 struct TableModule {
-    source: PathBuf,
+    source: SourceId,
     /// The modules of its folders, and then its own.
     path: Vec<String>,
     root_type: String,

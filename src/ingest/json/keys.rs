@@ -14,10 +14,7 @@ const MAX_REMEMBERED_SUGGESTIONS: usize = 1024;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Object {
     pub members: Vec<Member>,
-    /// Each name as the schema spells it, and in lower case.
-    by_name: HashMap<Box<[u8]>, usize>,
-    /// The names of up to 16 bytes again, as numbers, which hash and compare faster.
-    by_short_name: HashMap<u128, usize>,
+    pub names: NameIndex,
     /// Columns that exist, and that no row may give a value.
     pub unwritable: Vec<String>,
     pub is_root: bool,
@@ -51,7 +48,7 @@ pub(super) struct Member {
 
 /// A key as JSON writes it, with its quotes and its colon.
 #[derive(Clone, Debug)]
-pub(super) struct Key {
+pub(in crate::ingest) struct Key {
     text: Box<[u8]>,
     /// The first 16 bytes of the text, and which of those bits count.
     head: u128,
@@ -70,18 +67,62 @@ impl Object {
 
     fn new(fields: &[Field<'_>]) -> Self {
         let members: Vec<_> = fields.iter().map(Member::new).collect();
-        let mut by_name = HashMap::<Box<[u8]>, _>::default();
+        let mut names = NameIndex::default();
         for (index, member) in members.iter().enumerate() {
-            by_name.insert(member.name.as_bytes().into(), index);
-            by_name.insert(fold_case(&member.name).as_bytes().into(), index);
+            names.insert(&member.name, index);
         }
-        let short_names = by_name.iter().filter(|(name, _)| name.len() <= 16);
         Self {
-            by_short_name: short_names.map(|(name, &index)| (first_16(name), index)).collect(),
-            by_name,
+            names,
             mandatory_count: members.iter().filter(|member| member.is_mandatory).count(),
             members,
             ..Self::default()
+        }
+    }
+
+    /// The name that an unknown key may be a typo for.
+    ///
+    /// The same typo is usually on every row, and the search compares it with every name.
+    pub fn suggestion(&mut self, key: &str) -> Option<&str> {
+        if !self.suggestions.contains_key(key) {
+            if self.suggestions.len() == MAX_REMEMBERED_SUGGESTIONS {
+                self.suggestions.clear();
+            }
+            let name = closest(key, self.members.iter().map(|member| &*member.name));
+            let index = name.map(|name| self.names.by_name[name.as_bytes()]);
+            self.suggestions.insert(key.into(), index);
+        }
+        self.suggestions[key].map(|index| &*self.members[index].name)
+    }
+
+    /// What the object that was read last wants in a member that has a default.
+    pub fn missing_value(&self, index: usize) -> MissingValue {
+        let member = &self.members[index];
+        if member.last_seen_in != self.current_object {
+            MissingValue::Default
+        } else if member.was_empty {
+            MissingValue::Null
+        } else {
+            MissingValue::NotMissing
+        }
+    }
+}
+
+/// Finds the index of a name, in any letter case.
+#[derive(Clone, Debug, Default)]
+pub(in crate::ingest) struct NameIndex {
+    /// Each name as it was given, and in lower case.
+    by_name: HashMap<Box<[u8]>, usize>,
+    /// The names of up to 16 bytes again, as numbers, which hash and compare faster.
+    by_short_name: HashMap<u128, usize>,
+}
+
+impl NameIndex {
+    pub fn insert(&mut self, name: &str, index: usize) {
+        for spelling in [name.as_bytes(), fold_case(name).as_bytes()] {
+            self.by_name.insert(spelling.into(), index);
+            if spelling.len() <= 16 {
+                self.by_short_name.insert(first_16(spelling), index);
+            }
         }
     }
 
@@ -105,33 +146,6 @@ impl Object {
             scratch.extend(key.iter().map(u8::to_ascii_lowercase));
             self.by_name.get(&scratch[..]).copied()
         })
-    }
-
-    /// The name that an unknown key may be a typo for.
-    ///
-    /// The same typo is usually on every row, and the search compares it with every name.
-    pub fn suggestion(&mut self, key: &str) -> Option<&str> {
-        if !self.suggestions.contains_key(key) {
-            if self.suggestions.len() == MAX_REMEMBERED_SUGGESTIONS {
-                self.suggestions.clear();
-            }
-            let name = closest(key, self.members.iter().map(|member| &*member.name));
-            let index = name.map(|name| self.by_name[name.as_bytes()]);
-            self.suggestions.insert(key.into(), index);
-        }
-        self.suggestions[key].map(|index| &*self.members[index].name)
-    }
-
-    /// What the object that was read last wants in a member that has a default.
-    pub fn missing_value(&self, index: usize) -> MissingValue {
-        let member = &self.members[index];
-        if member.last_seen_in != self.current_object {
-            MissingValue::Default
-        } else if member.was_empty {
-            MissingValue::Null
-        } else {
-            MissingValue::NotMissing
-        }
     }
 }
 
@@ -169,7 +183,7 @@ fn first_16(text: &[u8]) -> u128 {
 }
 
 impl Key {
-    fn new(column: &str) -> Self {
+    pub fn new(column: &str) -> Self {
         let text = crate::row::json::key(column).into_bytes();
         Self { head: first_16(&text), mask: MASKS[text.len().min(16)], text: text.into() }
     }

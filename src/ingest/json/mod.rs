@@ -21,6 +21,7 @@
 mod keys;
 mod lines;
 mod object;
+mod observe;
 mod problems;
 mod source;
 mod tokens;
@@ -28,6 +29,12 @@ mod values;
 
 use std::sync::Arc;
 
+pub(super) use keys::{Key, NameIndex};
+pub(super) use lines::Piece;
+pub(super) use observe::Observer;
+pub(super) use source::Lines;
+
+use super::stream::EncodeJob;
 use super::{Chunks, Encode, Input, MissingValue, Options, StreamOptions};
 use crate::layout::Layout;
 use crate::row::{Dynamic, Error};
@@ -85,7 +92,7 @@ impl Encoder {
 
     /// Reads and encodes NDJSON `inputs`, one after another.
     pub fn stream(self, inputs: Vec<Input>, options: StreamOptions) -> Chunks {
-        Chunks::new(self, inputs, options)
+        Chunks::new(EncodeJob { json: self, options }, inputs)
     }
 
     /// Encodes the first `length` bytes of `text`, which a line feed follows if anything does.

@@ -20,18 +20,9 @@ pub(super) struct RowReader<'a> {
 impl RowReader<'_> {
     #[inline(always)]
     pub fn row(&mut self, root: &mut Object) -> Result<(), Error> {
-        // Files that were joined keep each one's byte order mark.
-        if self.tokens.peek() != b'{'
-            && !(self.tokens.pass(b"\xef\xbb\xbf") && self.tokens.peek() == b'{')
-        {
-            return Err(problems::not_an_object(self.tokens.line));
-        }
+        self.tokens.start_row()?;
         self.members(root)?;
-        self.tokens.peek();
-        match self.tokens.rest() {
-            [] => Ok(()),
-            rest => Err(problems::after_the_object(rest)),
-        }
+        self.tokens.end_row()
     }
 
     /// The cursor is at the `{`.
@@ -57,7 +48,7 @@ impl RowReader<'_> {
             } else if opener == b',' && self.tokens.pass(b"}") {
                 break;
             } else if let Some(index) =
-                self.tokens.pass_known_key(opener, |key, text| object.find_plain(key, text))
+                self.tokens.pass_known_key(opener, |key, text| object.names.find_plain(key, text))
             {
                 index
             } else if let Some(index) = self.other_key(object, opener == b'{')? {
@@ -96,7 +87,7 @@ impl RowReader<'_> {
         loop {
             let scratch = &mut *self.decoded;
             let ignores_unknown = self.options.ignore_unknown;
-            let look_up = |key: &str| match object.find(key.as_bytes(), scratch) {
+            let look_up = |key: &str| match object.names.find(key.as_bytes(), scratch) {
                 // Without its _CHANGE_TYPE, a DELETE would be stored as one more row.
                 None if !ignores_unknown || problems::is_change_type(key, object) => {
                     Err(problems::unknown_key(key, object))

@@ -11,36 +11,34 @@ use crate::ingest::origin::{RowIndex, RowPlace};
 use crate::ingest::source::{RowSource, SourceError};
 use crate::ingest::{Encode, StreamOptions, text};
 
-pub(in crate::ingest) struct Splitter {
-    lines: LineReader,
+pub(in crate::ingest) struct Lines {
+    reader: LineReader,
     /// Whether a line that is not blank has shown that the input is NDJSON.
     is_format_known: bool,
 }
 
-impl RowSource for Encoder {
-    type Splitter = Splitter;
-    type Piece = Piece;
-
-    fn open(input: OpenInput) -> Result<Splitter, SourceError> {
-        let lines = LineReader::new(text::decode(input.bytes)?, input.is_pipe);
-        Ok(Splitter { lines, is_format_known: false })
+impl Lines {
+    pub fn open(input: OpenInput) -> Result<Self, SourceError> {
+        let reader = LineReader::new(text::decode(input.bytes)?, input.is_pipe);
+        Ok(Self { reader, is_format_known: false })
     }
+}
 
-    fn next_piece(splitter: &mut Splitter, piece: &mut Piece) -> Result<bool, SourceError> {
-        let has_piece = splitter.lines.next_piece(piece)?;
-        if has_piece && !piece.is_too_long && !splitter.is_format_known {
-            splitter.is_format_known = check_format(piece.text())?;
+impl RowSource for Lines {
+    fn next_piece(&mut self, piece: &mut Piece) -> Result<bool, SourceError> {
+        let has_piece = self.reader.next_piece(piece)?;
+        if has_piece && !piece.is_too_long && !self.is_format_known {
+            self.is_format_known = check_format(piece.text())?;
         }
         Ok(has_piece)
     }
+}
 
-    fn is_oversized(piece: &Piece) -> bool {
-        piece.is_oversized()
-    }
-
-    fn encode(
+impl Encoder {
+    /// Adds each row of the piece to the chunk's batch or to its rejects.
+    pub(in crate::ingest) fn encode_piece(
         &mut self,
-        piece: &mut Piece,
+        piece: &Piece,
         mut chunk: ChunkBuilder,
         options: StreamOptions,
     ) -> EncodedPiece {
@@ -52,15 +50,12 @@ impl RowSource for Encoder {
         };
         // One long line must not cost its memory for the rest of the run.
         if piece.is_oversized() {
-            *piece = Piece::default();
             self.unescaped = Vec::new();
             self.decoded = Vec::new();
         }
         encoded
     }
-}
 
-impl Encoder {
     fn encode_lines(
         &mut self,
         text: &[u8],

@@ -73,6 +73,26 @@ impl<'a> Tokens<'a> {
         self.from(self.mark())
     }
 
+    /// Moves to the `{` of the row.
+    #[inline(always)]
+    pub fn start_row(&mut self) -> Result<(), Error> {
+        // Files that were joined keep each one's byte order mark.
+        if self.peek() == b'{' || self.pass(b"\xef\xbb\xbf") && self.peek() == b'{' {
+            return Ok(());
+        }
+        Err(problems::not_an_object(self.line))
+    }
+
+    /// Sees that nothing follows the row.
+    #[inline(always)]
+    pub fn end_row(&mut self) -> Result<(), Error> {
+        self.peek();
+        match self.rest() {
+            [] => Ok(()),
+            rest => Err(problems::after_the_object(rest)),
+        }
+    }
+
     /// The first byte of the next token; white space at the end.
     #[inline(always)]
     pub fn peek(&mut self) -> u8 {
@@ -249,6 +269,15 @@ impl<'a> Tokens<'a> {
             self.number(Jiter::known_float).filter(|(number, _)| number.is_finite())?;
         self.rest = &self.rest[length..];
         Some(number)
+    }
+
+    /// Passes a number, and gives it as it is written.
+    #[inline(always)]
+    pub fn number_text(&mut self) -> Option<&'a [u8]> {
+        let ((), length) = self.number(|jiter, _| jiter.next_number_bytes().map(drop))?;
+        let (text, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        Some(text)
     }
 
     /// A number ends at a line feed, so jiter may see beyond the line.

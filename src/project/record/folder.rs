@@ -7,20 +7,22 @@ use std::sync::OnceLock;
 use super::{RECORD_NOTICE, RESTORE, Record};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::project::header::Header;
-use crate::project::{files, walk};
+use crate::project::{SourceId, SourceProbe, files, walk};
 
 /// A folder of generated `.proto` files. A record's name is its path there, without the ending.
 #[derive(Debug)]
 pub(crate) struct RecordFolder {
     pub dir: PathBuf,
+    /// For the sources that its records name.
+    pub probe: SourceProbe,
     names: OnceLock<Vec<String>>,
-    names_by_source: OnceLock<HashMap<PathBuf, String>>,
+    names_by_source: OnceLock<HashMap<SourceId, String>>,
 }
 
 /// The text of a record.
 pub(in crate::project) struct RecordText {
-    /// The absolute path of the schema file that its first line names.
-    pub source: PathBuf,
+    /// What its first line names.
+    pub source: SourceId,
     text: Source,
 }
 
@@ -32,7 +34,12 @@ impl RecordText {
 
 impl RecordFolder {
     pub(in crate::project) fn new(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), names: OnceLock::new(), names_by_source: OnceLock::new() }
+        Self {
+            dir: dir.to_owned(),
+            probe: SourceProbe::default(),
+            names: OnceLock::new(),
+            names_by_source: OnceLock::new(),
+        }
     }
 
     pub fn path_of(&self, name: &str) -> PathBuf {
@@ -65,12 +72,12 @@ impl RecordFolder {
         })
     }
 
-    pub(super) fn source_of(&self, name: &str) -> Option<PathBuf> {
+    pub(super) fn source_of(&self, name: &str) -> Option<SourceId> {
         Header::read(&self.path_of(name))?.source
     }
 
-    /// The name under which each schema file was generated. The first call opens every file.
-    pub(in crate::project) fn names_by_source(&self) -> &HashMap<PathBuf, String> {
+    /// The name under which each source was generated. The first call opens every file.
+    pub(in crate::project) fn names_by_source(&self) -> &HashMap<SourceId, String> {
         self.names_by_source.get_or_init(|| {
             let entry = |name: &String| Some((self.source_of(name)?, name.clone()));
             self.names().iter().filter_map(entry).collect()

@@ -36,7 +36,7 @@ impl LeftBehind {
         let in_use: HashSet<_> = in_use.collect();
         let mut found = Self { dir: folder.dir.clone(), ..Self::default() };
         for name in folder.names().iter().filter(|name| !in_use.contains(name.as_str())) {
-            if folder.source_of(name).is_none_or(|source| source.exists()) {
+            if folder.source_of(name).is_none_or(|source| !folder.probe.is_gone(&source)) {
                 continue;
             }
             let Some(text) = folder.open(name).transpose() else { continue };

@@ -3,84 +3,14 @@
 //! serde_json does the parsing, in one pass. It reports no positions, but a raw value borrows from
 //! the text, and that says where the parser is.
 
-use std::borrow::Cow;
 use std::fmt;
-use std::ops::Range;
 
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::diagnostic::{Diagnostic, Source};
-use crate::schema::validate::{MAX_COLUMNS, MAX_RECORD_LEVELS, too_deep, too_many_columns};
-
-/// Each level takes a list and an object. The slack lets `validate` name the column at fault.
-const MAX_NESTING: usize = 2 * MAX_RECORD_LEVELS + 20;
-
-pub(super) struct Node<'a> {
-    pub text: &'a str,
-    pub start: usize,
-    pub content: Content<'a>,
-}
-
-pub(super) enum Content<'a> {
-    /// Anything that cannot hold columns.
-    Raw,
-    List(Vec<Node<'a>>),
-    Object(Vec<Entry<'a>>),
-}
-
-pub(super) struct Entry<'a> {
-    pub key: Cow<'a, str>,
-    pub key_span: Range<usize>,
-    pub value: Node<'a>,
-}
-
-impl<'a> Node<'a> {
-    pub fn span(&self) -> Range<usize> {
-        self.start..self.start + self.text.len()
-    }
-
-    pub fn is_null(&self) -> bool {
-        self.text == "null"
-    }
-
-    pub fn as_str(&self) -> Option<Cow<'a, str>> {
-        unquote(self.text)
-    }
-
-    /// A string's content, or any other value as it is written.
-    pub fn as_word(&self) -> Cow<'a, str> {
-        self.as_str().unwrap_or(self.text.into())
-    }
-
-    /// The kind of JSON value, for messages.
-    pub fn kind(&self) -> &'static str {
-        match self.text.as_bytes().first() {
-            Some(b'"') => "a string",
-            Some(b'[') => "an array",
-            Some(b'{') => "an object",
-            Some(b't' | b'f') => "a boolean",
-            Some(b'n') => "null",
-            _ => "a number",
-        }
-    }
-}
-
-fn unquote(raw: &str) -> Option<Cow<'_, str>> {
-    let inner = raw.strip_prefix('"')?.strip_suffix('"')?;
-    if inner.contains('\\') {
-        serde_json::from_str(raw).ok().map(Cow::Owned)
-    } else {
-        Some(inner.into())
-    }
-}
-
-/// Keys match in any letter case, and in protobuf's `snake_case` too.
-pub(super) fn is_key(written: &str, known: &str) -> bool {
-    let letters = written.bytes().filter(|&byte| byte != b'_');
-    letters.map(|byte| byte.to_ascii_lowercase()).eq(known.bytes().map(|b| b.to_ascii_lowercase()))
-        && !written.starts_with('_')
-}
+use crate::schema::resource::{Content, Entry, MAX_NESTING, Node, is_key, reason};
+use crate::schema::validate::{MAX_COLUMNS, too_deep, too_many_columns};
 
 pub(super) fn parse(source: &Source) -> Result<Node<'_>, Diagnostic> {
     let mut parser = Parser { text: &source.text, cursor: 0, nesting: 0, elements: 0, limit: None };
@@ -90,13 +20,6 @@ pub(super) fn parse(source: &Source) -> Result<Node<'_>, Diagnostic> {
         Some(limit) => limit.at(source.locate(parser.cursor..parser.cursor)),
         None => syntax_error(source, &error),
     })
-}
-
-/// serde_json's message without its position, which diagnostics show in their own way.
-pub(super) fn reason(error: &serde_json::Error) -> String {
-    let mut message = error.to_string();
-    message.truncate(message.rfind(" at line ").unwrap_or(message.len()));
-    message
 }
 
 fn syntax_error(source: &Source, error: &serde_json::Error) -> Diagnostic {
@@ -160,7 +83,7 @@ impl<'a> Parser<'a> {
         let text = value.get();
         let start = text.as_ptr().addr() - self.text.as_ptr().addr();
         self.cursor = start + text.len();
-        Node { text, start, content: Content::Raw }
+        Node { span: start..self.cursor, content: Content::Json(text) }
     }
 
     fn refuse<E: de::Error>(&mut self, limit: Diagnostic) -> E {
@@ -186,7 +109,7 @@ impl<'a> DeserializeSeed<'a> for &mut Parser<'a> {
         self.nesting -= 1;
         self.next_token();
         self.cursor += 1;
-        Ok(Node { text: &self.text[start..self.cursor], start, content })
+        Ok(Node { span: start..self.cursor, content })
     }
 }
 
@@ -202,7 +125,7 @@ impl<'a> Visitor<'a> for &mut Parser<'a> {
         while let Some(node) = list.next_element_seed(&mut *self)? {
             self.elements += 1;
             if self.elements > MAX_COLUMNS {
-                self.cursor = node.start;
+                self.cursor = node.span.start;
                 return Err(self.refuse(too_many_columns()));
             }
             nodes.push(node);

@@ -9,7 +9,7 @@ use crate::schema::places::ColumnPart;
 use crate::schema::{Column, Precision, Type, fold_case, is_classic_name};
 
 pub(in crate::schema) const MAX_COLUMNS: usize = 100_000;
-pub(in crate::schema) const MAX_RECORD_LEVELS: usize = 15;
+pub(crate) const MAX_RECORD_LEVELS: usize = 15;
 const MAX_DESCRIPTION: usize = 1024;
 const MAX_DATA_POLICIES: usize = 9;
 const CASE_INSENSITIVE: &str = "und:ci";
@@ -33,6 +33,19 @@ pub(in crate::schema) fn too_deep() -> Diagnostic {
 pub(in crate::schema) fn too_many_columns() -> Diagnostic {
     Diagnostic::error("the table has more than 100,000 columns")
         .with_help("BigQuery allows 10,000, nested ones included; split the table")
+}
+
+pub(in crate::schema) fn too_many_digits(count: u64) -> Diagnostic {
+    Diagnostic::error(format!("no decimal has {count} digits")).with_help("BIGNUMERIC has 76")
+}
+
+pub(in crate::schema) fn timestamp_with_precision(digits: u64) -> Result<Type, Diagnostic> {
+    match digits {
+        6 => Ok(Type::Timestamp),
+        12 => Ok(Type::PicoTimestamp),
+        _ => Err(Diagnostic::error(format!("a TIMESTAMP cannot have a precision of {digits}"))
+            .with_help("use 6 for microseconds or 12 for picoseconds")),
+    }
 }
 
 /// The error for a `setting` on a column that is not of the `kinds` which take it.

@@ -5,7 +5,13 @@ mod names;
 
 use std::ops::Range;
 
-pub(super) use column::{MAX_COLUMNS, MAX_RECORD_LEVELS, misplaced, too_deep, too_many_columns};
+pub(crate) use column::MAX_RECORD_LEVELS;
+pub(super) use column::{
+    MAX_COLUMNS, misplaced, timestamp_with_precision, too_deep, too_many_columns, too_many_digits,
+};
+#[cfg(feature = "ndjson")]
+pub(crate) use names::problem as column_name_problem;
+pub(crate) use names::{MAX_TABLE_ID_BYTES, is_allowed_in_table_id};
 
 use super::findings::Findings;
 use super::places::TablePart;
@@ -13,13 +19,13 @@ use super::table::Draft;
 use super::{Column, Mode, TimeUnit, Type};
 use crate::diagnostic::{Diagnostic, closest};
 
-const MAX_SERVICE_COLUMNS: usize = 10_000;
+pub(crate) const MAX_SERVICE_COLUMNS: usize = 10_000;
 const MAX_TABLE_DESCRIPTION: usize = 16_384;
 const MAX_CLUSTER_COLUMNS: usize = 4;
 const MAX_KEY_COLUMNS: usize = 16;
 
 pub(super) fn table<'a>(draft: &'a Draft, findings: &mut Findings<'a>) {
-    let Draft { columns, properties, places } = draft;
+    let Draft { columns, properties, places, .. } = draft;
     let column_count = column::list(columns, findings);
     if let Some(problem) = problem_with_count(column_count, findings) {
         findings.report(places.start.clone(), problem);

@@ -1,9 +1,10 @@
-//! BigQuery's rules for the names of columns.
+//! BigQuery's rules for the names of columns and tables.
 
 use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
 
 use crate::diagnostic::Diagnostic;
 
+pub(crate) const MAX_TABLE_ID_BYTES: usize = 1024;
 const MAX_CHARACTERS: usize = 300;
 const FORBIDDEN_PREFIXES: [&str; 9] = [
     "_TABLE_",
@@ -27,7 +28,14 @@ fn is_allowed(c: char) -> bool {
         || matches!(c.general_category(), ConnectorPunctuation | DashPunctuation)
 }
 
-pub(super) fn problem(name: &str, is_nested: bool) -> Option<Diagnostic> {
+pub(crate) fn is_allowed_in_table_id(c: char) -> bool {
+    use GeneralCategory::{ConnectorPunctuation, DashPunctuation, SpaceSeparator};
+    use GeneralCategoryGroup::{Letter, Mark, Number};
+    matches!(c.general_category_group(), Letter | Mark | Number)
+        || matches!(c.general_category(), ConnectorPunctuation | DashPunctuation | SpaceSeparator)
+}
+
+pub(crate) fn problem(name: &str, is_nested: bool) -> Option<Diagnostic> {
     if name.trim().is_empty() {
         return Some(Diagnostic::error("the column's name is empty").with_help("give it a name"));
     }

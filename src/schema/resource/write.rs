@@ -1,15 +1,15 @@
-//! A table as JSON again, in the spellings that the service returns.
+//! A table under those keys again, in the spellings that the service returns.
 
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use crate::schema::{Column, Mode, Type};
-#[cfg(feature = "client")]
-use crate::schema::{Properties, TableReference};
+#[cfg(feature = "schema")]
+use crate::schema::{Properties, Table, TableReference};
 
 /// A table resource, or the part of one that is sent.
-#[cfg(feature = "client")]
+#[cfg(feature = "schema")]
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Resource<'a> {
@@ -20,28 +20,40 @@ pub(crate) struct Resource<'a> {
     pub schema: Schema<'a>,
 }
 
-#[cfg(feature = "client")]
+#[cfg(feature = "schema")]
 #[derive(Serialize)]
 pub(crate) struct Schema<'a> {
     pub fields: &'a [Column],
 }
 
 /// A schema file: a bare list of columns where that says it all, and otherwise a table resource.
-///
-/// `stated_id` is for a file whose name does not give the table's id.
-#[cfg(feature = "cli")]
-pub(crate) fn to_text(table: &crate::schema::Table, stated_id: Option<&str>) -> String {
-    let properties = Properties { is_resource: false, id: None, ..table.properties().clone() };
-    let text = if stated_id.is_none() && properties == Properties::default() {
-        serde_json::to_string_pretty(table.columns())
-    } else {
-        serde_json::to_string_pretty(&Resource {
+#[cfg(feature = "schema")]
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(in crate::schema) enum Document<'a> {
+    Columns(&'a [Column]),
+    Resource(Box<Resource<'a>>),
+}
+
+#[cfg(feature = "schema")]
+impl<'a> Document<'a> {
+    /// `stated_id` is for a file whose name does not give the table's id.
+    pub fn new(table: &'a Table, stated_id: Option<&str>) -> Self {
+        let properties = Properties {
+            is_resource: false,
+            id: None,
+            sql_options: Vec::new(),
+            ..table.properties().clone()
+        };
+        if stated_id.is_none() && properties == Properties::default() {
+            return Self::Columns(table.columns());
+        }
+        Self::Resource(Box::new(Resource {
             table_reference: stated_id.map(TableReference::new),
             properties,
             schema: Schema { fields: table.columns() },
-        })
-    };
-    text.expect("a table is plain data") + "\n"
+        }))
+    }
 }
 
 /// The name that the REST API returns, and is sure to take.

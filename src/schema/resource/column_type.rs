@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::document::{self, Content, Entry};
+use super::node::{Entry, is_key};
 use super::reader::Reader;
 use crate::diagnostic::Diagnostic;
 use crate::schema::places::{ColumnPart, Places};
@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
             (keys.range_element, is_range, "RANGE"),
             (keys.foreign, matches!(kind, Type::Foreign(_)), "FOREIGN"),
         ] {
-            if let Some(entry) = entry.filter(|entry| !suits && has_content(entry)) {
+            if let Some(entry) = entry.filter(|entry| !suits && entry.value.has_content()) {
                 let error = validate::misplaced(&entry.key, kinds);
                 self.findings.report(entry.key_span.clone(), error);
             }
@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
     ) -> Option<Parameter> {
         let argument = written.arguments.get(position);
         let inline = argument.and_then(|text| self.number(text, written.span.clone()));
-        let entry = entry.filter(|entry| entry.value.text != r#""""#);
+        let entry = entry.filter(|entry| !entry.value.as_word().is_empty());
         let keyed = entry.and_then(|entry| self.number(&entry.value.as_word(), entry.value.span()));
         if let (Some(inline), Some(keyed)) = (&inline, &keyed)
             && inline.value != keyed.value
@@ -181,23 +181,19 @@ impl<'a> Reader<'a> {
     fn digit_count(&mut self, count: &Parameter) -> Option<u8> {
         let small = count.value.try_into().ok();
         if small.is_none() {
-            let error = Diagnostic::error(format!("no decimal has {} digits", count.value));
-            self.findings.report(count.span.clone(), error.with_help("BIGNUMERIC has 76"));
+            self.findings.report(count.span.clone(), validate::too_many_digits(count.value));
         }
         small
     }
 
     fn timestamp(&mut self, keys: &TypeKeys<'_, 'a>, written: &Written<'_>) -> Type {
-        match self.parameter(keys.timestamp_precision, written, 0) {
-            Some(Parameter { value: 12, .. }) => return Type::PicoTimestamp,
-            None | Some(Parameter { value: 6, .. }) => {}
-            Some(Parameter { value, span }) => {
-                let message = format!("a TIMESTAMP cannot have a precision of {value}");
-                let help = "use 6 for microseconds or 12 for picoseconds";
-                self.findings.report(span, Diagnostic::error(message).with_help(help));
-            }
-        }
-        Type::Timestamp
+        let Some(digits) = self.parameter(keys.timestamp_precision, written, 0) else {
+            return Type::Timestamp;
+        };
+        validate::timestamp_with_precision(digits.value).unwrap_or_else(|error| {
+            self.findings.report(digits.span, error);
+            Type::Timestamp
+        })
     }
 
     fn range_element(
@@ -208,7 +204,7 @@ impl<'a> Reader<'a> {
         let keyed = keys.range_element.and_then(|entry| self.typed::<serde_json::Value>(entry));
         let keyed_name = keyed.as_ref().map(|value| {
             let mut members = value.as_object().into_iter().flatten();
-            let inner = members.find(|(key, _)| document::is_key(key, "type"));
+            let inner = members.find(|(key, _)| is_key(key, "type"));
             inner.map_or(value, |(_, name)| name).as_str().unwrap_or_default()
         });
         let name = keyed_name.or(written.arguments.first().copied());
@@ -244,19 +240,11 @@ fn unknown_type(name: &str) -> Diagnostic {
 
 impl TypeKeys<'_, '_> {
     pub fn has_fields(&self) -> bool {
-        self.fields.is_some_and(has_content)
+        self.fields.is_some_and(|entry| entry.value.has_content())
     }
 
     /// The Storage API cannot tell 0 from absent, so its schemas may print all three keys as 0.
     fn zero_is_unset(&self) -> bool {
         self.max_length.is_some() && self.precision.is_some() && self.scale.is_some()
-    }
-}
-
-/// Tools that print every key write the unset ones as empty or 0.
-fn has_content(entry: &Entry<'_>) -> bool {
-    match &entry.value.content {
-        Content::List(nodes) => !nodes.is_empty(),
-        _ => !matches!(entry.value.text, "0" | r#""0""# | r#""""# | "{}"),
     }
 }

@@ -1,6 +1,6 @@
 //! Finds the columns in their wrapping, and reads the settings of a table resource.
 
-use super::document::{Content, Entry, Node, is_key};
+use super::node::{Content, Entry, Node, is_key};
 use super::reader::Reader;
 use crate::diagnostic::Diagnostic;
 use crate::schema::column::OtherKeys;
@@ -25,9 +25,9 @@ impl<'a> Reader<'a> {
         let mut draft = match &root.content {
             Content::Object(entries) => self.resource(root, entries),
             Content::List(_) => Draft { columns: self.columns(root), ..Draft::default() },
-            Content::Raw => self.no_schema(root),
+            _ => self.no_schema(root),
         };
-        draft.places.start = Some(root.start..root.start + 1);
+        draft.places.start = Some(root.opening());
         draft
     }
 
@@ -36,7 +36,7 @@ impl<'a> Reader<'a> {
             "a schema is an array of columns, an object with `fields`, or a table resource; \
              move any other file, or list it under `exclude` in bqschema.toml",
         );
-        self.findings.report(node.start..node.start + 1, error);
+        self.findings.report(node.opening(), error);
         Draft::default()
     }
 
@@ -68,8 +68,10 @@ impl<'a> Reader<'a> {
             clustering: clustering.and_then(|entry| self.typed(entry)),
             table_constraints: constraints.and_then(|entry| self.typed(entry)),
             other_keys,
+            sql_options: Vec::new(),
         };
         respell_options(&mut properties.other_keys);
+        quote_labels(&mut properties.other_keys);
         if let Some(by_time) = &mut properties.time_partitioning {
             respell_options(&mut by_time.other_keys);
         }
@@ -85,7 +87,7 @@ impl<'a> Reader<'a> {
                 places.add(part, entry.key_span.clone());
             }
         }
-        Draft { columns, properties, places }
+        Draft { name: None, columns, properties, places }
     }
 }
 
@@ -97,4 +99,14 @@ fn respell_options(keys: &mut OtherKeys) {
         (known.map_or(key, str::to_owned), value)
     };
     *keys = std::mem::take(keys).into_iter().map(respell).collect();
+}
+
+/// A label's value is text, though in `year: 2024` it does not look so.
+fn quote_labels(keys: &mut OtherKeys) {
+    let labels = keys.get_mut(TableOption::Labels.key()).and_then(|labels| labels.as_object_mut());
+    for value in labels.into_iter().flat_map(|labels| labels.values_mut()) {
+        if value.is_number() || value.is_boolean() {
+            *value = value.to_string().into();
+        }
+    }
 }

@@ -1,10 +1,10 @@
-//! Reads the keys and scalar values of JSON objects, and reports those that are malformed.
+//! Reads the keys and scalar values of objects, and reports those that are malformed.
 
 use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
 
-use super::document::{self, Entry, is_key};
+use super::node::{self, Entry, Kind, is_key};
 use crate::diagnostic::{Diagnostic, Source, closest};
 use crate::schema::column::OtherKeys;
 use crate::schema::findings::Findings;
@@ -35,11 +35,11 @@ impl<'a> Reader<'a> {
                 continue;
             };
             match slots[slot] {
-                Some(first) if first.value.text != entry.value.text => {
+                Some(first) if !first.value.has_same_value_as(&entry.value) => {
                     let first_place = self.findings.source.locate(first.key_span.clone());
                     let error = Diagnostic::error(format!("`{}` is given twice", known[slot]))
                         .with_related(first_place, "first given here")
-                        .with_help("keep one; if these are two columns, put `}, {` between them");
+                        .with_help("keep one; if these are two columns, put `}, {` between them, or in YAML a `-`");
                     self.findings.report(entry.key_span.clone(), error);
                 }
                 _ => slots[slot] = Some(entry),
@@ -60,7 +60,7 @@ impl<'a> Reader<'a> {
             return Some(text);
         }
         // It is a string with a faulty escape, which serde_json can name.
-        if entry.value.text.starts_with('"') {
+        if entry.value.kind() == Kind::String {
             return self.typed::<String>(entry).map(Cow::Owned);
         }
         let message = format!("`{}` is {}, not a string", entry.key, entry.value.kind());
@@ -96,10 +96,10 @@ impl<'a> Reader<'a> {
 
     pub fn typed<T: DeserializeOwned>(&mut self, entry: &Entry<'a>) -> Option<T> {
         let report = |error| {
-            let message = format!("invalid `{}`: {}", entry.key, document::reason(&error));
+            let message = format!("invalid `{}`: {}", entry.key, node::reason(&error));
             let help = "write it as in the Table resource of BigQuery's REST API";
             self.findings.report(entry.value.span(), Diagnostic::error(message).with_help(help));
         };
-        serde_json::from_str(entry.value.text).map_err(report).ok()
+        T::deserialize(&entry.value).map_err(report).ok()
     }
 }

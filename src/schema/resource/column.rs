@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::column_type::TypeKeys;
-use super::document::{Content, Entry, Node, is_key};
+use super::node::{Content, Entry, Kind, Node, is_key};
 use super::reader::Reader;
 use crate::diagnostic::Diagnostic;
 use crate::schema::column::DATA_POLICY_LIST;
@@ -33,10 +33,6 @@ const KEYS: [&str; 17] = [
 ];
 const MODES: [(&str, Mode); 3] =
     [("NULLABLE", Mode::Nullable), ("REQUIRED", Mode::Required), ("REPEATED", Mode::Repeated)];
-const ROUNDINGS: [(&str, Rounding); 2] = [
-    ("ROUND_HALF_AWAY_FROM_ZERO", Rounding::HalfAwayFromZero),
-    ("ROUND_HALF_EVEN", Rounding::HalfEven),
-];
 
 impl<'a> Reader<'a> {
     pub fn columns(&mut self, list: &Node<'a>) -> Vec<Column> {
@@ -87,7 +83,8 @@ impl<'a> Reader<'a> {
         column.description = self.description(description);
         column.default = default.and_then(|entry| self.default(entry));
         column.rounding = rounding.and_then(|entry| {
-            self.choice(entry, "rounding mode", &ROUNDINGS, "ROUNDING_MODE_UNSPECIFIED")
+            let choices = Rounding::ALL.map(|rounding| (rounding.name(), rounding));
+            self.choice(entry, "rounding mode", &choices, "ROUNDING_MODE_UNSPECIFIED")
         });
         column.collation = collation.map(|entry| entry.value.as_word().trim().to_lowercase());
         column.policy_tags = policy_tags.and_then(|entry| self.policy_tags(entry));
@@ -97,7 +94,7 @@ impl<'a> Reader<'a> {
         }
 
         // A short description breaks no rule, and most columns then need no list of places at all.
-        let long_description = description.filter(|entry| entry.value.text.len() > 1000);
+        let long_description = description.filter(|entry| entry.value.span.len() > 1000);
         for (part, entry) in [
             (ColumnPart::Description, long_description),
             (ColumnPart::Default, default),
@@ -137,8 +134,8 @@ impl<'a> Reader<'a> {
 
     fn default(&mut self, entry: &Entry<'a>) -> Option<String> {
         // A JSON number or boolean is the same literal in SQL.
-        let is_literal = !entry.value.text.starts_with(['"', '[', '{']);
-        let sql = if is_literal { entry.value.text.into() } else { self.string(entry)? };
+        let is_literal = matches!(entry.value.kind(), Kind::Number | Kind::Boolean);
+        let sql = if is_literal { entry.value.as_word() } else { self.string(entry)? };
         Some(sql.trim().to_owned()).filter(|sql| !sql.is_empty())
     }
 

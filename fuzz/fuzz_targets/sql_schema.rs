@@ -1,0 +1,7 @@
+//! The reader of SQL schemas.
+
+#![no_main]
+
+mod schema;
+
+libfuzzer_sys::fuzz_target!(|content: &[u8]| schema::read_and_export("t.sql", content));

@@ -1,0 +1,104 @@
+//! Reads a `CREATE TABLE` statement, from its column list on.
+
+use super::keys::Keys;
+use super::names::{TablePath, has_placeholder};
+use super::parser::{Parsed, Parser};
+use super::table_options::{CONNECTION, set_biglake};
+use super::tokens::Kind;
+use crate::schema::places::TablePart;
+use crate::schema::table::Draft;
+use crate::schema::validate::{MAX_TABLE_ID_BYTES, is_allowed_in_table_id};
+use crate::schema::{Clustering, Constraints, Properties, TableOption};
+
+impl Parser<'_> {
+    /// Gives as much of the table as can be read. The cursor is at the `(`.
+    pub fn table(&mut self, path: &TablePath) -> Draft {
+        let mut draft = Draft::default();
+        draft.places.start = Some(path.span.clone());
+        draft.name = self.check_table_name(path).then(|| path.name.clone());
+        // Whatever stops it has been reported.
+        let _ = self.column_list(path, &mut draft).and_then(|()| self.settings(&mut draft));
+        if self.findings.has_error() {
+            // These would be checked against columns that could not be read.
+            draft.properties = Properties::default();
+        }
+        draft.properties.is_resource = true;
+        draft
+    }
+
+    /// Reports a name that no table can have, and gives false for it.
+    pub fn check_table_name(&mut self, path: &TablePath) -> bool {
+        let name = &path.name;
+        let (message, help) = if has_placeholder(name) {
+            let help = "a placeholder may only stand for its project or its dataset";
+            ("the table's own name has a placeholder".to_owned(), help)
+        } else if let Some(character) = name.chars().find(|&c| !is_allowed_in_table_id(c)) {
+            let help = "it may hold letters, digits, marks, spaces, dashes and underscores";
+            (format!("a table's name may not hold `{character}`"), help)
+        } else if name.len() > MAX_TABLE_ID_BYTES {
+            (format!("the table's name is longer than {MAX_TABLE_ID_BYTES} bytes"), "shorten it")
+        } else {
+            return true;
+        };
+        self.error(path.span.clone(), message, help);
+        false
+    }
+
+    fn column_list(&mut self, path: &TablePath, draft: &mut Draft) -> Parsed<()> {
+        const HELP: &str = "put a comma between columns, and close the list";
+        let mut keys =
+            Keys { table: path, constraints: Constraints::default(), primary_key_span: None };
+        self.expect('(', HELP)?;
+        self.list(')', HELP, |parser| match parser.is_at_key() {
+            true => parser.key(&mut keys),
+            false => parser.column(&mut draft.columns, Some(&mut keys)),
+        })?;
+        if let Some(span) = keys.primary_key_span {
+            draft.places.add(TablePart::Constraints, span);
+        }
+        let has_keys = keys.constraints != Constraints::default();
+        draft.properties.table_constraints = has_keys.then_some(keys.constraints);
+        Ok(())
+    }
+
+    fn settings(&mut self, draft: &mut Draft) -> Parsed<()> {
+        const HELP: &str = "after the columns come DEFAULT COLLATE, PARTITION BY, CLUSTER BY, \
+                            WITH CONNECTION, OPTIONS and AS, in that order";
+        if self.cursor.pass_keywords(&["DEFAULT", "COLLATE"]) {
+            let collation = self.string()?.into();
+            draft
+                .properties
+                .other_keys
+                .insert(TableOption::DefaultCollation.key().into(), collation);
+        }
+        if self.cursor.pass_keywords(&["PARTITION", "BY"]) {
+            draft.places.add(TablePart::Partitioning, self.cursor.next.span());
+            self.partitioning(draft)?;
+        }
+        if self.cursor.pass_keywords(&["CLUSTER", "BY"]) {
+            draft.places.add(TablePart::Clustering, self.cursor.next.span());
+            draft.properties.clustering = Some(Clustering { fields: self.names()? });
+        }
+        if self.cursor.pass_keywords(&["WITH", "CONNECTION"]) {
+            let path = TablePath::read(&mut self.cursor);
+            let mut path = path.ok_or_else(|| self.expected("a connection", HELP))?;
+            path.qualifiers.push(path.name);
+            set_biglake(&mut draft.properties, CONNECTION, path.qualifiers.join("."));
+        }
+        self.table_options(draft)?;
+
+        let has_ended = self.cursor.is_at_end_of_statement()
+            || self.cursor.next.is_keyword("AS")
+            || self.cursor.next.kind == Kind::TemplateTag && !self.is_template_around_settings();
+        if has_ended { Ok(()) } else { Err(self.expected("`;`", HELP)) }
+    }
+
+    /// Whether the template tag that comes next, such as `{% if prod %}`, hides more of this table.
+    fn is_template_around_settings(&self) -> bool {
+        let mut ahead = self.cursor;
+        while ahead.next.kind == Kind::TemplateTag {
+            ahead.advance();
+        }
+        ahead.next.is_any_keyword(&["DEFAULT", "PARTITION", "CLUSTER", "OPTIONS"])
+    }
+}
