@@ -38,8 +38,9 @@
 //! | `project`, `codegen` | Folders of schemas, and the emitters | `builder`; `codegen` adds prost messages |
 //! | `ingest`, `ndjson` | Text to wire rows, for a schema known at run time | `ndjson` |
 //! | `client` | Creating, writing and reading live tables | `client` |
+//! | `testing` | A fake of BigQuery, for your tests | `testing` |
 //!
-//! The default feature, `cli`, has them all. A program that only holds generated rows turns it off.
+//! The default feature, `cli`, has all but the last. A program that only holds generated rows turns it off.
 
 // On docs.rs, each item then shows the features that it needs.
 #![cfg_attr(docsrs, feature(doc_cfg))]
@@ -83,7 +84,9 @@ pub mod client;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-#[cfg(feature = "cli")]
+#[cfg(feature = "testing")]
+pub mod testing;
+#[cfg(all(feature = "cli", not(feature = "testing")))]
 mod testing;
 
 #[cfg(feature = "builder")]

@@ -8,6 +8,7 @@ mod ndjson;
 mod peers;
 mod read;
 mod rows;
+mod server;
 mod sink;
 mod write;
 
@@ -36,8 +37,13 @@ fn main() {
         ["write"] => write::run(),
         ["write-peer", table, input, address] => write::peer(table, input, address),
         ["read", python] => read::run(python),
-        ["sink", table, delay, rows] => sink::serve(table, delay, rows),
-        _ => eprintln!("usage: benches rows | ndjson [SHAPE] | infer PYTHON | write | read PYTHON"),
+        ["typed-read"] => read::typed(),
+        ["sink"] => sink::run(),
+        ["sink-memory", url, rows] => sink::send_for_memory(url, rows),
+        ["server", table, delay, rows] => server::serve(table, delay, rows),
+        _ => eprintln!(
+            "usage: benches rows | ndjson [SHAPE] | infer PYTHON | write | sink | read PYTHON | typed-read"
+        ),
     }
 }
 

@@ -1,10 +1,14 @@
 //! `bqschema read` against Google's Python client, on a server that replays a page.
 
+use std::hint::black_box;
+
+use bqschema::client::Source;
 use bqschema::schema::{Column, Mode, Type};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::sink::Sink;
-use crate::{BQSCHEMA, data, peak_memory, race, run as spawn};
+use crate::server::Loopback;
+use crate::{BQSCHEMA, data, peak_memory, race, run as spawn, typed};
 
 /// About 10 MB of students, which is what the service sends.
 pub const PAGE_ROWS: usize = 20_000;
@@ -42,13 +46,14 @@ pub fn run(python: &str) {
         "| 200,000 rows | bqschema | Python | Ratio | Peak MB, a million rows | Ten million |\n|---|---|---|---|---|---|"
     );
     for table in ["narrow", "students"] {
-        let sink = Sink::start(table, 0, 200_000);
-        let mut ours = || spawn(BQSCHEMA, &["read", "p.d.t", "--rest-endpoint", &sink.url]);
-        let [ours, theirs] = race(2, [&mut ours, &mut || spawn(python, &[PYTHON_PEER, &sink.url])]);
+        let server = Loopback::start(table, 0, 200_000);
+        let mut ours = || spawn(BQSCHEMA, &["read", "p.d.t", "--rest-endpoint", &server.url]);
+        let [ours, theirs] =
+            race(2, [&mut ours, &mut || spawn(python, &[PYTHON_PEER, &server.url])]);
         let [small, large] = [1_000_000, 10_000_000].map(|rows| {
             peak_memory(
                 BQSCHEMA,
-                &["read", "p.d.t", "--rest-endpoint", &Sink::start(table, 0, rows).url],
+                &["read", "p.d.t", "--rest-endpoint", &Loopback::start(table, 0, rows).url],
             )
         });
         println!(
@@ -56,4 +61,42 @@ pub fn run(python: &str) {
             theirs / ours
         );
     }
+}
+
+/// Typed rows from the service's pages, beside the same by way of NDJSON on a task of its own.
+pub fn typed() {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    println!("| A million rows | Typed | By way of NDJSON | Ratio |\n|---|---|---|---|");
+    compare_typed::<typed::Narrow>(&runtime, "narrow");
+    compare_typed::<typed::Students>(&runtime, "students");
+    compare_typed::<typed::Ledger>(&runtime, "ledger");
+}
+
+fn compare_typed<T: DeserializeOwned>(runtime: &tokio::runtime::Runtime, table: &str) {
+    let server = Loopback::start(table, 0, 1_000_000);
+    let pages =
+        || server.client().read(Source::Table("p.d.t".parse().unwrap()), Default::default());
+    let mut direct = || {
+        runtime.block_on(async {
+            let mut rows = pages().rows::<T>();
+            while black_box(rows.next().await.unwrap()).is_some() {}
+        })
+    };
+    let mut by_way_of_ndjson = || {
+        runtime.block_on(async {
+            let (mut pages, (sender, mut printed)) = (pages(), tokio::sync::mpsc::channel(1));
+            tokio::spawn(async move {
+                while let Some(page) = pages.next().await.unwrap() {
+                    sender.send(page).await.unwrap();
+                }
+            });
+            while let Some(page) = printed.recv().await {
+                for line in page.split_inclusive(|byte| *byte == b'\n') {
+                    black_box(serde_json::from_slice::<T>(line).unwrap());
+                }
+            }
+        })
+    };
+    let [direct, indirect] = race(3, [&mut direct, &mut by_way_of_ndjson]);
+    println!("| {table} | {direct:.2} s | {indirect:.2} s | {:.1}x |", indirect / direct);
 }

@@ -5,14 +5,14 @@ use std::io::{BufRead, BufReader};
 use gcloud_bigquery::client::{Client, ClientConfig};
 use gcloud_bigquery::storage_write::AppendRowsRequestBuilder;
 
-use crate::sink::Sink;
+use crate::server::Loopback;
 use crate::{BQSCHEMA, data, ndjson, peak_memory, peers, plain, race, run as spawn, this_program};
 
 const REQUEST_BYTES: usize = 1 << 20;
 const REQUESTS_PER_CALL: usize = 4;
 
-fn command<'a>(sink: &'a Sink, input: &'a str) -> [&'a str; 7] {
-    ["write", "p.d.t", input, "--grpc-endpoint", &sink.url, "--rest-endpoint", &sink.url]
+fn command<'a>(server: &'a Loopback, input: &'a str) -> [&'a str; 7] {
+    ["write", "p.d.t", input, "--grpc-endpoint", &server.url, "--rest-endpoint", &server.url]
 }
 
 pub fn run() {
@@ -26,11 +26,11 @@ pub fn run() {
         )
         .unwrap();
         std::fs::write(&input, text.repeat(10)).unwrap();
-        let sink = Sink::start(table, 0, 0);
+        let server = Loopback::start(table, 0, 0);
         let mut theirs =
-            || spawn(&this_program(), &["write-peer", table, &flattering, &sink.address]);
+            || spawn(&this_program(), &["write-peer", table, &flattering, &server.address]);
         let [ours, theirs] =
-            race(7, [&mut || spawn(BQSCHEMA, &command(&sink, &input)), &mut theirs]);
+            race(7, [&mut || spawn(BQSCHEMA, &command(&server, &input)), &mut theirs]);
         println!("| {table} | {ours:.3} s | {theirs:.3} s | {:.2}x |", theirs / ours);
     }
     println!(
@@ -38,7 +38,8 @@ pub fn run() {
     );
     for table in ["narrow", "students"] {
         std::fs::write(&input, data::fake(table, 100_000).repeat(100)).unwrap();
-        let [quick, slow, stalled] = [0, 100, 3_600_000].map(|delay| Sink::start(table, delay, 0));
+        let [quick, slow, stalled] =
+            [0, 100, 3_600_000].map(|delay| Loopback::start(table, delay, 0));
         let [at_once, delayed] = race(
             3,
             [&mut || spawn(BQSCHEMA, &command(&quick, &input)), &mut || {

@@ -16,7 +16,7 @@ pub(super) struct Connection {
     /// In place of Google's REST API. With http://, no credentials are looked up or sent
     #[arg(long, value_name = "URL")]
     rest_endpoint: Option<String>,
-    /// How long to retry without any progress [default: 120; 600 for a column that is new]
+    /// How long to retry, or to wait for an answer, without any progress [default: 120; 600 for a column that is new]
     #[arg(long, value_name = "SECONDS")]
     retry_for: Option<u32>,
 }
@@ -36,6 +36,7 @@ impl Connection {
             config.retry_for = Duration::from_secs(seconds.into());
             config.wait_for_new_column = config.retry_for;
         }
+        super::log::show_warnings();
         // One worker drives every connection. More would each keep freed pages in an arena of their own.
         let runtime =
             tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();

@@ -8,6 +8,7 @@ mod encode;
 mod generate;
 mod hints;
 mod infer;
+mod log;
 mod options;
 mod outcome;
 mod output_file;

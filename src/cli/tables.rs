@@ -10,7 +10,7 @@ use super::convert::{self, Losses};
 use super::deploy::dataset_in;
 use super::options::Search;
 use super::outcome::{self, Outcome, Status, count, say};
-use crate::client::{DatasetId, Pulled, ReadOptions, Source, TableId};
+use crate::client::{DatasetId, Parameter, Pulled, ReadOptions, Source, TableId};
 use crate::diagnostic::Diagnostic;
 use crate::ingest::JsonColumns;
 use crate::project::pulled::{self, Destination};
@@ -105,7 +105,7 @@ impl Pull {
 #[derive(Args)]
 #[command(group(ArgGroup::new("source").required(true)))]
 pub(super) struct Read {
-    /// A table
+    /// A table, or one partition of it, as in `table$20250601`
     #[arg(value_name = "PROJECT.DATASET.TABLE", group = "source")]
     table: Option<TableId>,
     /// A GoogleSQL query, in place of a table
@@ -120,6 +120,12 @@ pub(super) struct Read {
     /// The project that runs the query
     #[arg(long, requires = "query")]
     project: Option<String>,
+    /// A value for @NAME in the query; an empty TYPE is STRING
+    #[arg(long, value_name = "NAME:TYPE:VALUE", requires = "query", alias = "parameter")]
+    param: Vec<Parameter>,
+    /// Print the bytes that the query would process, and do not run it
+    #[arg(long, requires = "query")]
+    dry_run: bool,
     /// The most rows to read
     #[arg(long, value_name = "N")]
     limit: Option<u64>,
@@ -156,12 +162,21 @@ impl Read {
             max_bytes_billed: self.max_bytes_billed,
             location: self.location,
             json_columns: self.json_columns,
+            parameters: self.param,
         };
         self.connection.run(async |client| {
+            if let (true, Source::Query { project, sql }) = (self.dry_run, &source) {
+                let bytes = client.query(project, sql).with_options(options).dry_run().await?;
+                outcome::print(format!("{bytes}\n"))?;
+                return Ok(Status::Fine);
+            }
             let mut pages = client.read(source, options);
             while let Some(page) = pages.next().await?
                 && outcome::print(&page)?
             {}
+            if let Some(changed) = pages.affected_rows() {
+                say(format!("{} affected", count(changed, "row")));
+            }
             if pages.has_streaming_buffer() {
                 let message = "the table has a streaming buffer, whose rows may be missing here";
                 let warning = Diagnostic::warning(message).with_help("--query reads those too");

@@ -28,7 +28,8 @@ struct Details {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// A schema, a row, a name or a query is at fault.
+    /// A schema, a row, a name or a query is at fault. From a writer it is always the one row,
+    /// and the writer goes on.
     Invalid,
     /// The dataset, table or stream does not exist.
     NotFound,
@@ -40,8 +41,10 @@ pub enum ErrorKind {
     Service,
     /// A query's job failed for a passing reason. A new job may succeed.
     JobFailed,
-    /// A commit may or may not have happened. Committing the same streams again is safe.
+    /// Rows may or may not be in the table. For a commit, committing the same streams again is safe.
     InDoubt,
+    /// The writer or sink takes no more rows: it was closed, or BigQuery has refused what it sent.
+    Closed,
     /// Something on this side, such as a file or a setting.
     Local,
 }
@@ -74,9 +77,13 @@ impl Error {
 
     pub(super) fn refused(refusals: Vec<Refusal>) -> Self {
         let first = refusals.first().map(|first| format!("row {}: {}", first.row, first.message));
-        let mut error = Self::invalid(format!("BigQuery refused {}", first.unwrap_or_default()));
-        error.0.refusals = refusals;
-        error
+        Self::invalid(format!("BigQuery refused {}", first.unwrap_or_default()))
+            .with_refusals(refusals)
+    }
+
+    pub(super) fn with_refusals(mut self, refusals: Vec<Refusal>) -> Self {
+        self.0.refusals.extend(refusals);
+        self
     }
 
     pub(super) fn with_source(
@@ -108,7 +115,14 @@ impl Error {
         self.0.kind
     }
 
-    /// The rows that BigQuery refused, if that is why a [`Writer`](super::Writer) failed.
+    /// What is wrong with the row, and in which column, if one row is at fault.
+    pub fn row_error(&self) -> Option<&row::Error> {
+        let source = self.0.source.as_deref()?;
+        source.downcast_ref().or(source.downcast_ref::<Reject>().map(|reject| &reject.error))
+    }
+
+    /// The refused rows of a [`Writer`](super::Writer) that has failed, whether they made it fail
+    /// or were skipped before.
     pub fn refusals(&self) -> &[Refusal] {
         &self.0.refusals
     }

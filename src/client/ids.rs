@@ -3,9 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use unicode_properties::{GeneralCategory, GeneralCategoryGroup, UnicodeGeneralCategory};
-
 use super::Error;
+use crate::schema::validate::is_allowed_in_table_id;
 
 const MAX_ID_BYTES: usize = 1024;
 
@@ -16,11 +15,12 @@ pub struct DatasetId {
     pub(super) dataset: String,
 }
 
-/// A table, written `project.dataset.table`.
+/// A table, written `project.dataset.table`; or one partition of it, as in `table$20250601`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct TableId {
     pub(super) dataset: DatasetId,
     pub(super) table: String,
+    partition: Option<String>,
 }
 
 /// A write stream, written `projects/P/datasets/D/tables/T/streams/ID`.
@@ -45,17 +45,8 @@ impl DatasetId {
     /// # Errors
     /// BigQuery allows no such id.
     pub fn table(&self, id: &str) -> Result<TableId, Error> {
-        use GeneralCategory::{ConnectorPunctuation, DashPunctuation, SpaceSeparator};
-        use GeneralCategoryGroup::{Letter, Mark, Number};
-        let is_allowed = |c: char| {
-            matches!(c.general_category_group(), Letter | Mark | Number)
-                || matches!(
-                    c.general_category(),
-                    ConnectorPunctuation | DashPunctuation | SpaceSeparator
-                )
-        };
-        if (1..=MAX_ID_BYTES).contains(&id.len()) && id.chars().all(is_allowed) {
-            return Ok(TableId { dataset: self.clone(), table: id.to_owned() });
+        if (1..=MAX_ID_BYTES).contains(&id.len()) && id.chars().all(is_allowed_in_table_id) {
+            return Ok(TableId { dataset: self.clone(), table: id.to_owned(), partition: None });
         }
         Err(Error::invalid(format!(
             "`{id}` is no table id: one has up to 1024 bytes of letters, digits, `_`, `-` and spaces"
@@ -64,9 +55,29 @@ impl DatasetId {
 }
 
 impl TableId {
-    /// The last part of its name.
+    /// The last part of its name, without any partition.
     pub fn id(&self) -> &str {
         &self.table
+    }
+
+    /// One partition of the table, for writing and reading rows.
+    ///
+    /// # Errors
+    /// `partition` is no date such as `20250601`, integer, `__NULL__` or `__UNPARTITIONED__`.
+    pub fn with_partition(self, partition: &str) -> Result<Self, Error> {
+        let is_number = !partition.starts_with('+') && partition.parse::<i64>().is_ok();
+        if !is_number && !["__NULL__", "__UNPARTITIONED__"].contains(&partition) {
+            return Err(Error::invalid(format!("`{partition}` is no partition, such as 20250601")));
+        }
+        Ok(Self { partition: Some(partition.to_owned()), ..self })
+    }
+
+    /// The last part of its name, with any partition.
+    pub(super) fn decorated_id(&self) -> String {
+        match &self.partition {
+            Some(partition) => format!("{}${partition}", self.table),
+            None => self.table.clone(),
+        }
     }
 
     pub(super) fn default_stream(&self) -> StreamName {
@@ -76,7 +87,9 @@ impl TableId {
     pub(super) fn path(&self) -> String {
         format!(
             "projects/{}/datasets/{}/tables/{}",
-            self.dataset.project, self.dataset.dataset, self.table
+            self.dataset.project,
+            self.dataset.dataset,
+            self.decorated_id()
         )
     }
 }
@@ -107,7 +120,11 @@ impl FromStr for TableId {
         let parts = text.rsplit_once('.').filter(|(dataset, _)| dataset.contains(['.', ':']));
         let (dataset, table) = parts
             .ok_or_else(|| Error::invalid(format!("`{text}` is not PROJECT.DATASET.TABLE")))?;
-        dataset.parse::<DatasetId>()?.table(table)
+        let dataset: DatasetId = dataset.parse()?;
+        match table.split_once('$') {
+            Some((table, partition)) => dataset.table(table)?.with_partition(partition),
+            None => dataset.table(table),
+        }
     }
 }
 
@@ -134,7 +151,7 @@ impl fmt::Display for DatasetId {
 
 impl fmt::Display for TableId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}.{}", self.dataset, self.table)
+        write!(f, "{}.{}", self.dataset, self.decorated_id())
     }
 }
 

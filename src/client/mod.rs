@@ -3,21 +3,27 @@
 //! Everything here needs a tokio runtime. It is tested against a fake of the service and an
 //! emulator, and has not been run against BigQuery itself.
 //!
-//! ```no_run
-//! use bqschema::client::{Client, Error, PendingStream, Typed};
+//! | To | Use |
+//! |---|---|
+//! | Write from a service, with a receipt for each row | [`Dataset::sink`] |
+//! | The same, exactly once across restarts | [`Dataset::resume_sink`] |
+//! | Write from a job that ends, all or nothing | [`Client::writer`] |
+//! | Load files | [`Client::load`] |
+//! | Read a table, or run a query | [`Dataset::rows`], [`Client::query`] |
 //!
-//! async fn load<R: bqschema::Row>(rows: &[R]) -> Result<(), Error> {
-//!     let client = Client::new(Default::default())?;
-//!     let table = "my-project.lms.students".parse()?;
-//!     let mut writer = client.writer(&table, PendingStream, Typed::new()).await?;
-//!     for row in rows {
-//!         writer.write(row).await?;
-//!     }
-//!     writer.finish().await?.commit().await
+//! ```no_run
+//! use bqschema::client::{Client, Sink};
+//!
+//! async fn store<R: bqschema::TableRow + 'static>(row: &R) -> Result<(), Box<dyn std::error::Error>> {
+//!     let dataset = Client::new(Default::default())?.dataset("my-project.lms".parse()?);
+//!     let sink: Sink<R> = dataset.sink().await?;
+//!     let receipt = sink.send(row).await?; // waits only for room
+//!     Ok(receipt.await?) // the row is in the table
 //! }
 //! ```
 
 mod catalog;
+mod dataset;
 mod error;
 mod ids;
 mod load;
@@ -29,17 +35,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use catalog::{Action, ApplyOptions, ApplyPlan, Hold, Pulled, Target};
+pub use dataset::Dataset;
 pub use error::{Error, ErrorKind};
 pub use google_cloud_auth::credentials::Credentials;
 pub use ids::{DatasetId, StreamName, TableId};
 pub use load::{Load, LoadEvents, LoadReport, RejectsMark};
-pub use read::{Pages, ReadOptions, RowStream, Source};
+pub use read::{Pages, Parameter, ParameterValue, Query, ReadOptions, RowStream, Source};
 use reqwest::Url;
 use transport::grpc::Grpc;
 use transport::rest::Rest;
+pub use transport::retry::Counters;
 pub use write::{
-    BufferedStream, CommittedStream, DefaultStream, Finalized, PendingStream, Prost, Refusal,
-    Stream, StreamKind, Summary, Typed, Writer, WriterOptions,
+    BufferedStream, CommittedStream, DefaultStream, FailedRows, Finalized, PendingStream, Prost,
+    Receipt, Refusal, ResumableSink, ResumeToken, RowError, Sink, SinkOptions, SinkReport, Stream,
+    StreamKind, Summary, Typed, Writer, WriterOptions,
 };
 
 use crate::diagnostic::Remedy;
@@ -69,7 +78,8 @@ pub struct Config {
     pub wait_for_new_column: Duration,
     /// The time in which `apply` makes at most five changes to one table: 10 s unless set.
     pub table_change_window: Duration,
-    /// How long a silent connection is waited for.
+    /// The longest that a silent connection is waited for. Half of `retry_for` is the limit if
+    /// that is shorter, which leaves time to try a new connection, but never less than 5 s.
     pub response_timeout: Duration,
 }
 
@@ -85,6 +95,13 @@ impl Default for Config {
             table_change_window: Duration::from_secs(10),
             response_timeout: Duration::from_secs(300),
         }
+    }
+}
+
+impl Config {
+    fn silence_limit(&self) -> Duration {
+        const SHORTEST: Duration = Duration::from_secs(5);
+        self.response_timeout.min(SHORTEST.max(self.retry_for / 2))
     }
 }
 
@@ -120,6 +137,19 @@ impl Client {
         let rest = rest_url.map(|url| Rest::new(url, &config)).transpose()?;
         let grpc = grpc_url.as_ref().map(Grpc::new).transpose()?;
         Ok(Self(Arc::new(Inner { config, rest, grpc })))
+    }
+
+    /// A dataset, to write to and read from by the types of its rows.
+    pub fn dataset(&self, id: DatasetId) -> Dataset {
+        Dataset::new(self.clone(), id)
+    }
+
+    /// Counts of retries and reconnects, for this client and its clones, to export as metrics.
+    pub fn counters(&self) -> Counters {
+        let mut counters = Counters::default();
+        self.0.rest.iter().for_each(|rest| rest.contact.add_to(&mut counters));
+        self.0.grpc.iter().for_each(|grpc| grpc.contact.add_to(&mut counters));
+        counters
     }
 
     fn config(&self) -> &Config {

@@ -107,7 +107,7 @@ pub enum ValueType {
 }
 
 impl ValueType {
-    pub(super) fn of(kind: &Type) -> Self {
+    pub(crate) fn of(kind: &Type) -> Self {
         match *kind {
             Type::String(max_length) => Self::String { max_length },
             // It cannot be written, and the REST API gives it as text.

@@ -75,13 +75,6 @@ impl<'t> Message<'t> {
         Self::new(naming.root.to_owned(), &members, numbers, around)
     }
 
-    #[cfg(feature = "client")]
-    pub(super) fn of_all_columns(table: &'t Table) -> Self {
-        let members: Vec<_> = table.columns().iter().map(Member::new).collect();
-        let around = Surroundings { wire: Wire::Text, suits_java: false, enclosing: &[] };
-        Self::new(String::new(), &members, Numbers::none(), around)
-    }
-
     fn new(
         name: String,
         members: &[Member<'t>],

@@ -75,12 +75,6 @@ impl<'t> Layout<'t> {
         Self::recorded(table, format, Naming::PLAIN, None)
     }
 
-    /// Has a field for every column, also for those that can be read but not written.
-    #[cfg(feature = "client")]
-    pub(crate) fn for_reading(table: &'t Table) -> Self {
-        Self { table, format: Format::default(), root: Message::of_all_columns(table) }
-    }
-
     pub(crate) fn recorded(
         table: &'t Table,
         format: Format,

@@ -20,11 +20,11 @@ pub fn row(id: u64, is_refused: bool) -> String {
     json!({"id": id, "note": if is_refused { REFUSED_TEXT } else { "fine" }}).to_string()
 }
 
-fn table() -> TableId {
+pub fn table() -> TableId {
     "p.d.t".parse().unwrap()
 }
 
-fn encoder(cdc: bool) -> Encoder {
+pub fn encoder(cdc: bool) -> Encoder {
     encoder_for(&schema(COLUMNS), Wire::Text, cdc)
 }
 
@@ -126,7 +126,7 @@ fn each_type_of_stream_shows_its_rows_when_it_should() -> Result<(), Error> {
             committed.write("{\"id\": \"x\"}").await.unwrap_err().kind(),
             ErrorKind::Invalid
         );
-        assert_eq!(committed.write(&row(3, false)).await?, 0);
+        assert_eq!(committed.write(&row(3, false)).await?, 1);
         dropped.write(&row(4, false)).await?;
         tokio::try_join!(pending.sync(), buffered.sync(), committed.sync(), dropped.sync())?;
         drop(dropped);

@@ -18,6 +18,7 @@ mod generate;
 mod identity;
 mod infer;
 mod languages;
+mod queries;
 mod random_table;
 mod read;
 mod renames;
@@ -25,7 +26,10 @@ mod review;
 mod sandbox;
 mod schema_formats;
 mod schemas;
+#[cfg(target_os = "linux")]
+mod secure_endpoint;
 mod service;
+mod sink;
 mod sql;
 mod tables;
 mod write;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use bqschema::client::{Client, Config};
-pub use fake_service::*;
+pub use bqschema::testing::service::*;
 
 use crate::sandbox::{Ran, Sandbox};
 

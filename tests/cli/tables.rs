@@ -112,7 +112,10 @@ fn pulled_files_match_their_dataset_and_reproduce_it() {
     }
     service.run(&sandbox, "apply s --dataset p.d", 0);
     let view = json!({"tableReference": {"tableId": "top"}, "type": "VIEW"});
-    service.state().tables.insert("d.top".into(), LiveTable { resource: view, rows: Vec::new() });
+    service
+        .state()
+        .tables
+        .insert("d.top".into(), LiveTable { resource: view, ..LiveTable::default() });
     assert_has(
         &service.run(&sandbox, "pull p.d --out pulled", 0).err,
         &["skipped p.d.top: it is a view", "pulled 9 tables"],

@@ -1,11 +1,11 @@
 //! Without arguments, encodes a row. With a type of stream and `PROJECT.DATASET`, writes sample
-//! rows to the tables that `bqschema apply misc/schemas` has created there. A REST and a gRPC
-//! endpoint may follow.
+//! rows to the tables that `bqschema apply misc/schemas` has created there. With the path of a
+//! `.log` file in place of the type, copies its students. A REST and a gRPC endpoint may follow.
 
 use std::error::Error;
 
 use bqschema::client::{Client, Config, DatasetId};
-use lms::{Enrollments, enrollments, samples, streams};
+use lms::{Enrollments, consumer, enrollments, samples, streams};
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
@@ -29,6 +29,12 @@ async fn main() -> Result<(), Box<dyn Error>> {
         }
         "default" => {
             streams::default(client, &dataset.table("courses")?, &samples::courses()?).await?
+        }
+        log if log.ends_with(".log") => {
+            let report = consumer::copy_log(&client.dataset(dataset), log.as_ref()).await?;
+            if report.not_stored + report.in_doubt > 0 {
+                return Err("some rows are left; run it again".into());
+            }
         }
         _ => return Err("the stream is pending, committed, buffered or default".into()),
     }

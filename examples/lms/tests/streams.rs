@@ -50,10 +50,10 @@ async fn write_and_read(dataset: &str, endpoint: Option<String>) -> Result<(), B
     Ok(())
 }
 
-#[test]
-fn on_the_fake_service() -> Result<(), Box<dyn Error>> {
-    let service = fake_service::Service::start();
-    service.runtime.block_on(write_and_read("p.d", Some(service.url.clone())))
+#[tokio::test]
+async fn on_the_fake_service() -> Result<(), Box<dyn Error>> {
+    let bigquery = bqschema::testing::FakeBigQuery::start();
+    write_and_read("p.d", Some(bigquery.url().to_owned())).await
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use std::collections::{HashMap, VecDeque};
 use tokio::time::Instant;
 
 use super::apply::{ApplyPlan, Wanted};
-use crate::client::{DatasetId, Error, Source, TableId};
+use crate::client::{DatasetId, Error, TableId};
 use crate::review::{Apply, CHANGES_PER_WINDOW, Need, Review, Stage, Step, TablePlan};
 
 /// What a run may do besides creating and patching.
@@ -212,9 +212,8 @@ impl ApplyPlan {
     }
 
     async fn run_statement(&self, table: &TableId, sql: &str) -> Result<(), Error> {
-        let query = Source::Query { project: table.dataset.project.clone(), sql: sql.to_owned() };
-        let mut pages = self.client.read(query, Default::default());
-        while pages.next().await.map_err(|error| error.context(sql))?.is_some() {}
+        let query = self.client.query(&table.dataset.project, sql);
+        query.execute().await.map_err(|error| error.context(sql))?;
         Ok(())
     }
 }

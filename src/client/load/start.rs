@@ -94,6 +94,7 @@ pub(super) async fn start<'a, E: LoadEvents>(
         columns_with_default: with_default.map(|field| field.column.name.clone()).collect(),
         ordered_changes: None,
         options: load.writer,
+        is_for_sink: false,
     };
     let lacks_primary_key = load.format.cdc
         && live.properties().is_resource

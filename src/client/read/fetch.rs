@@ -3,34 +3,29 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use reqwest::Method;
-use serde::Serialize;
-use serde_json::json;
 use tokio::sync::mpsc::Sender;
 
-use super::cells::RowPrinter;
 use super::page::{Job, Page};
-use super::{ReadOptions, Source};
+use super::query::{QueryRequest, poll_milliseconds};
+use super::selection::Selection;
+use super::{Facts, PageOfRows, ReadOptions, Source};
 use crate::client::catalog::from_rest_api;
-use crate::client::ids::check_project;
 use crate::client::{Client, Error, ErrorKind, TableId};
 use crate::diagnostic::Remedy;
-use crate::layout::Layout;
 use crate::schema::{Column, Type};
 
 const MAX_JOBS: u32 = 3;
 /// The service holds a poll until the job is done or its time is up. This is for one that does not.
 const PAUSE_BETWEEN_POLLS: Duration = Duration::from_millis(100);
 
-/// The task that fetches pages, and passes them on as NDJSON.
+/// The task that fetches pages, and passes them on.
 pub(super) struct Reader {
     pub client: Client,
     pub options: ReadOptions,
-    pub pages: Sender<Result<Option<Vec<u8>>, Error>>,
-    pub has_streaming_buffer: Arc<AtomicBool>,
+    pub pages: Sender<Result<Option<PageOfRows>, Error>>,
 }
 
 /// Where the pages of one table or one job are asked for.
@@ -56,11 +51,10 @@ impl Reader {
             let error = Error::invalid(format!("{id} is a {kind}, which only a query can read"));
             return Err(error.with_remedy(Remedy::ReadByQuery));
         }
-        self.has_streaming_buffer.store(live.has_streaming_buffer, Ordering::Relaxed);
+        let facts = Facts { has_streaming_buffer: live.has_streaming_buffer, affected_rows: None };
 
-        let layout = Layout::for_reading(&live.table);
-        let mut printer = RowPrinter::new(&layout, &self.options)?;
-        let TableId { dataset, table } = id;
+        let mut selection = Selection::new(live.table.columns(), &self.options.columns)?;
+        let (dataset, table) = (&id.dataset, &id.decorated_id());
         let path = [&dataset.project, "datasets", &dataset.dataset, "tables", table, "data"];
         let mut address = PageAddress {
             path: Some(path.map(str::to_owned).into()),
@@ -69,15 +63,14 @@ impl Reader {
         };
         if !self.options.columns.is_empty() {
             // In the table's own order, so that it does not matter which order the cells follow.
-            address.parameters.push(("selectedFields", printer.keep_only_wanted().join(",")));
+            address.parameters.push(("selectedFields", selection.keep_only_wanted().join(",")));
         }
         let first_page = self.fetch_page(&address, None, 0).await?;
         // A table can grow while it is read, and its total leaves out the streaming buffer.
-        self.pass_on_pages(&address, first_page, &printer, None).await
+        self.pass_on_pages(&address, first_page, selection, facts, None).await
     }
 
     async fn read_query(&self, project: &str, sql: &str) -> Result<(), Error> {
-        check_project(project)?;
         let mut jobs_run = 1;
         let (mut address, mut first_page) = loop {
             match self.run_job(project, sql).await {
@@ -99,10 +92,10 @@ impl Reader {
             address.wants_picoseconds = true;
             first_page = self.fetch_page(&address, None, 0).await?;
         }
-        let layout = Layout::for_reading(&table);
-        let printer = RowPrinter::new(&layout, &self.options)?;
+        let selection = Selection::new(table.columns(), &self.options.columns)?;
+        let facts = Facts { has_streaming_buffer: false, affected_rows: first_page.affected_rows };
         let exact_total = first_page.total_rows;
-        self.pass_on_pages(&address, first_page, &printer, exact_total).await
+        self.pass_on_pages(&address, first_page, selection, facts, exact_total).await
     }
 
     /// Passes on `page` and all that follow it. More than `max_rows` is an error.
@@ -110,11 +103,13 @@ impl Reader {
         &self,
         address: &PageAddress,
         mut page: Page,
-        printer: &RowPrinter<'_>,
+        selection: Selection,
+        facts: Facts,
         max_rows: Option<u64>,
     ) -> Result<(), Error> {
         let limit = self.options.limit.unwrap_or(u64::MAX);
         let min_rows = page.total_rows.unwrap_or(0);
+        let selection = Arc::new(selection);
         let mut rows_read = 0;
         // Tokens can be long, so only their hashes are kept.
         let (mut seen_tokens, hasher) = (HashSet::new(), RandomState::new());
@@ -127,16 +122,21 @@ impl Reader {
             }
             // Waiting for the caller first keeps one page less in memory.
             let Ok(slot) = self.pages.reserve().await else { return Ok(()) };
-            let rows = std::mem::take(&mut page.rows);
-            let (text, count) = printer.print(&rows, rows_read, limit - rows_read)?;
-            drop(rows);
-            rows_read += count;
+            let mut rows = std::mem::take(&mut page.rows);
+            rows.truncate(limit - rows_read);
+            let rows_before = rows_read;
+            rows_read += rows.len() as u64;
             if let Some(total) = max_rows.filter(|&total| rows_read > total) {
                 return Err(Error::service(format!(
                     "the pages have more than the result's {total} rows"
                 )));
             }
-            slot.send(Ok(Some(text)));
+            slot.send(Ok(Some(PageOfRows {
+                rows,
+                rows_before,
+                selection: selection.clone(),
+                facts,
+            })));
 
             match &page.next_token {
                 _ if rows_read == limit => return Ok(()),
@@ -190,38 +190,18 @@ impl Reader {
 
     /// Runs one job to its end, and gives its first page.
     async fn run_job(&self, project: &str, sql: &str) -> Result<(PageAddress, Page), Error> {
-        #[derive(Serialize)]
-        #[serde(rename_all = "camelCase")]
-        struct QueryRequest<'a> {
-            query: &'a str,
-            use_legacy_sql: bool,
-            format_options: serde_json::Value,
-            /// With it, sending the request again does not run the statement again.
-            request_id: String,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            max_results: Option<u64>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            maximum_bytes_billed: Option<String>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            location: Option<&'a str>,
-        }
-        let body = QueryRequest {
-            query: sql,
-            use_legacy_sql: false,
-            format_options: json!({"useInt64Timestamp": true}),
-            request_id: format!("{:032x}", fastrand::u128(..)),
+        let request = QueryRequest {
             max_results: self.page_size(0),
-            maximum_bytes_billed: self.options.max_bytes_billed.map(|bytes| bytes.to_string()),
-            location: self.options.location.as_deref(),
+            ..QueryRequest::new(&self.client, sql, &self.options)?
         };
-        let call = self.client.rest_call(Method::POST, &[project, "queries"])?;
-        let mut page = call.with(|request| request.json(&body)).send(Page::parse).await?;
+        let mut page = request.send(&self.client, project).await?;
 
         let mut address = PageAddress::default();
         if let Some(Job { project_id, job_id, location }) = page.job.clone() {
             let project = project_id.unwrap_or_else(|| project.to_owned());
             address.path = Some(vec![project, "queries".to_owned(), job_id]);
             let location = location.or_else(|| self.options.location.clone());
+            address.parameters.push(("timeoutMs", poll_milliseconds(&self.client).to_string()));
             address.parameters.extend(location.map(|location| ("location", location)));
         }
         if !page.is_complete {

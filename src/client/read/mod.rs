@@ -2,21 +2,25 @@
 
 mod cells;
 mod fetch;
+mod ndjson;
 mod page;
+mod parameter;
+mod query;
+mod selection;
+mod typed;
 
-use std::marker::PhantomData;
 use std::num::NonZero;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
-use futures_util::Stream;
+pub use parameter::{Parameter, ParameterValue};
+pub use query::Query;
 use serde::de::DeserializeOwned;
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
+pub use typed::RowStream;
 
-use super::{Client, Error, ErrorKind, TableId};
+use super::{Client, Error, TableId};
 use crate::ingest::JsonColumns;
-use crate::row::json::StringsInJson;
 
 /// What to read.
 #[derive(Clone, Debug)]
@@ -50,16 +54,34 @@ pub struct ReadOptions {
     /// How `JSON` columns appear. Unless set they are values, and a JSON null is an error, since
     /// it would look like NULL. As text, the two stay apart.
     pub json_columns: Option<JsonColumns>,
+    /// The values that a query refers to as `@name`.
+    pub parameters: Vec<Parameter>,
+}
+
+/// The rows of one page, not yet decoded.
+#[derive(Debug)]
+struct PageOfRows {
+    rows: page::Rows,
+    rows_before: u64,
+    selection: Arc<selection::Selection>,
+    facts: Facts,
+}
+
+/// What is known of a table or a query besides its rows.
+#[derive(Clone, Copy, Debug, Default)]
+struct Facts {
+    has_streaming_buffer: bool,
+    affected_rows: Option<u64>,
 }
 
 /// Pages of NDJSON. The next is fetched while the caller works on this one.
 #[derive(Debug)]
 pub struct Pages {
     /// `None` marks the true end, so that a task which has died cannot pass for it.
-    pages: mpsc::Receiver<Result<Option<Vec<u8>>, Error>>,
+    pages: mpsc::Receiver<Result<Option<PageOfRows>, Error>>,
     task: JoinHandle<()>,
     end: Option<Result<(), Error>>,
-    has_streaming_buffer: Arc<AtomicBool>,
+    facts: Facts,
     json_columns: Option<JsonColumns>,
 }
 
@@ -79,20 +101,14 @@ impl Client {
     /// ```
     pub fn read(&self, source: Source, options: ReadOptions) -> Pages {
         let (sender, pages) = mpsc::channel(1);
-        let has_streaming_buffer = Arc::<AtomicBool>::default();
         let json_columns = options.json_columns;
-        let reader = fetch::Reader {
-            client: self.clone(),
-            options,
-            pages: sender.clone(),
-            has_streaming_buffer: has_streaming_buffer.clone(),
-        };
+        let reader = fetch::Reader { client: self.clone(), options, pages: sender.clone() };
         let task = tokio::spawn(async move {
             let end = reader.read_all(&source).await;
             // If the caller has gone, nobody needs to hear of the end.
             let _ = sender.send(end.map(|()| None)).await;
         });
-        Pages { pages, task, end: None, has_streaming_buffer, json_columns }
+        Pages { pages, task, end: None, facts: Facts::default(), json_columns }
     }
 }
 
@@ -102,6 +118,21 @@ impl Pages {
     /// # Errors
     /// A page cannot be fetched, or the service's pages do not add up to its total.
     pub async fn next(&mut self) -> Result<Option<Vec<u8>>, Error> {
+        let Some(page) = self.next_page().await? else { return Ok(None) };
+        let out = Vec::with_capacity(page.rows.byte_len());
+        let mut printer = ndjson::Printer { out, json_columns: self.json_columns };
+        for index in 0..page.rows.len() {
+            if let Err(fault) = cells::walk(page.rows.get(index), &page.selection, &mut printer) {
+                let error = fault.into_error(page.rows_before + index as u64 + 1);
+                self.end = Some(Err(error.clone()));
+                return Err(error);
+            }
+            printer.out.push(b'\n');
+        }
+        Ok(Some(printer.out))
+    }
+
+    async fn next_page(&mut self) -> Result<Option<PageOfRows>, Error> {
         if self.end.is_none() {
             match self
                 .pages
@@ -109,7 +140,10 @@ impl Pages {
                 .await
                 .unwrap_or_else(|| Err(Error::local("the task that fetches pages has died")))
             {
-                Ok(Some(page)) => return Ok(Some(page)),
+                Ok(Some(page)) => {
+                    self.facts = page.facts;
+                    return Ok(Some(page));
+                }
                 end => self.end = Some(end.map(drop)),
             }
         }
@@ -120,74 +154,24 @@ impl Pages {
     ///
     /// It is known once the first page has come.
     pub fn has_streaming_buffer(&self) -> bool {
-        self.has_streaming_buffer.load(Ordering::Relaxed)
+        self.facts.has_streaming_buffer
     }
 
-    /// The rows as `T`: a `serde_json::Value`, or a typed row that was generated with serde.
+    /// How many rows an INSERT, UPDATE, DELETE or MERGE has changed. It too comes with the first page.
+    pub fn affected_rows(&self) -> Option<u64> {
+        self.facts.affected_rows
+    }
+
+    /// The rows as `T`: a typed row that was generated with serde, or any other type that serde can build.
+    ///
+    /// A generated row passes over columns that it does not have, so adding one breaks no reader.
     pub fn rows<T: DeserializeOwned>(self) -> RowStream<T> {
-        RowStream { pages: self, page: Vec::new(), position: 0, row: PhantomData }
+        RowStream::new(self)
     }
 }
 
 impl Drop for Pages {
     fn drop(&mut self) {
         self.task.abort();
-    }
-}
-
-/// Rows, one at a time or in batches, with no more than a few pages in memory.
-#[derive(Debug)]
-pub struct RowStream<T> {
-    pages: Pages,
-    page: Vec<u8>,
-    position: usize,
-    row: PhantomData<fn() -> T>,
-}
-
-impl<T: DeserializeOwned> RowStream<T> {
-    /// The next row; none only after the last.
-    ///
-    /// # Errors
-    /// As [`Pages::next`], or the row is no `T`.
-    pub async fn next(&mut self) -> Result<Option<T>, Error> {
-        while self.position == self.page.len() {
-            let Some(page) = self.pages.next().await? else { return Ok(None) };
-            (self.page, self.position) = (page, 0);
-        }
-        let rest = &self.page[self.position..];
-        let line = &rest[..memchr::memchr(b'\n', rest).map_or(rest.len(), |end| end + 1)];
-        self.position += line.len();
-        let strings = match self.pages.json_columns {
-            Some(JsonColumns::Text) => StringsInJson::Text,
-            Some(JsonColumns::Value) | None => StringsInJson::Values,
-        };
-        strings
-            .apply_to(|| serde_json::from_slice(line))
-            .map_err(|error| {
-                Error::caused_by(ErrorKind::Invalid, error)
-                    .context("a row does not suit its Rust type")
-            })
-            .map(Some)
-    }
-
-    /// The next `size` rows; fewer only at the end, and none after it.
-    ///
-    /// # Errors
-    /// As [`Self::next`].
-    pub async fn next_batch(&mut self, size: usize) -> Result<Option<Vec<T>>, Error> {
-        let mut batch = Vec::new();
-        while batch.len() < size.max(1)
-            && let Some(row) = self.next().await?
-        {
-            batch.push(row);
-        }
-        Ok(Some(batch).filter(|rows| !rows.is_empty()))
-    }
-
-    /// The same as a `Stream`.
-    pub fn into_stream(self) -> impl Stream<Item = Result<T, Error>> {
-        futures_util::stream::try_unfold(self, |mut rows| async {
-            Ok(rows.next().await?.map(|row| (row, rows)))
-        })
     }
 }

@@ -1,5 +1,7 @@
 //! One reply of tabledata.list, jobs.query or jobs.getQueryResults.
 
+use std::ops::Range;
+
 use bytes::Bytes;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -14,11 +16,15 @@ use crate::client::transport::retry::{Failure, Retry};
 struct Envelope<'a> {
     kind: Option<IgnoredAny>,
     #[serde(borrow)]
-    rows: Option<&'a RawValue>,
+    rows: Option<Vec<&'a RawValue>>,
     #[serde(borrow)]
     schema: Option<&'a RawValue>,
     #[serde(borrow)]
     total_rows: Option<&'a RawValue>,
+    #[serde(borrow)]
+    num_dml_affected_rows: Option<&'a RawValue>,
+    #[serde(borrow)]
+    total_bytes_processed: Option<&'a RawValue>,
     page_token: Option<String>,
     job_complete: Option<bool>,
     job_reference: Option<Job>,
@@ -37,15 +43,41 @@ pub(super) struct Job {
 
 /// A reply, whose parts share its bytes.
 pub(super) struct Page {
-    /// A JSON array.
-    pub rows: Bytes,
+    pub rows: Rows,
     pub schema: Option<Bytes>,
     pub total_rows: Option<u64>,
+    pub affected_rows: Option<u64>,
+    pub bytes_processed: Option<u64>,
     pub next_token: Option<String>,
     /// False while a query's job is still running.
     pub is_complete: bool,
     pub job: Option<Job>,
     pub first_error: Option<String>,
+}
+
+/// Where each row of a reply is.
+#[derive(Debug, Default)]
+pub(super) struct Rows {
+    body: Bytes,
+    spans: Vec<Range<usize>>,
+}
+
+impl Rows {
+    pub fn len(&self) -> usize {
+        self.spans.len()
+    }
+
+    pub fn byte_len(&self) -> usize {
+        self.body.len()
+    }
+
+    pub fn get(&self, index: usize) -> &[u8] {
+        &self.body[self.spans[index].clone()]
+    }
+
+    pub fn truncate(&mut self, count: u64) {
+        self.spans.truncate(count.try_into().unwrap_or(usize::MAX));
+    }
 }
 
 impl Page {
@@ -65,14 +97,25 @@ impl Page {
             return Err(Failure::new(Retry::OutcomeUnknown, error));
         }
         let share = |part: &RawValue| body.slice_ref(part.get().as_bytes());
-        let parse_total = |total: &RawValue| {
-            let number = total.get().trim_matches('"').parse();
-            number.map_err(|_| Error::service(format!("the reply's totalRows is {total}")))
+        let count = |count: Option<&RawValue>| {
+            let parse = |text: &str| {
+                text.trim_matches('"')
+                    .parse()
+                    .map_err(|_| Error::service(format!("the reply has {text} for a count")))
+            };
+            count.map(RawValue::get).map(parse).transpose()
         };
+        let span_of = |row: &RawValue| {
+            let start = row.get().as_ptr().addr() - body.as_ptr().addr();
+            start..start + row.get().len()
+        };
+        let spans = envelope.rows.into_iter().flatten().map(span_of).collect();
         Ok(Self {
-            rows: envelope.rows.map_or(Bytes::from_static(b"[]"), share),
+            rows: Rows { body: body.clone(), spans },
             schema: envelope.schema.map(share),
-            total_rows: envelope.total_rows.map(parse_total).transpose()?,
+            total_rows: count(envelope.total_rows)?,
+            affected_rows: count(envelope.num_dml_affected_rows)?,
+            bytes_processed: count(envelope.total_bytes_processed)?,
             next_token: envelope.page_token.filter(|token| !token.is_empty()),
             is_complete: envelope.job_complete != Some(false),
             job: envelope.job_reference,

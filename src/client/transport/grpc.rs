@@ -14,7 +14,7 @@ use tonic::{Code, Request, Status};
 
 use self::api::storage_error::StorageErrorCode;
 use super::retry::{Contact, Failure, Retry};
-use super::{CONNECT_TIMEOUT, USER_AGENT};
+use super::{CONNECT_TIMEOUT, USER_AGENT, proxy};
 use crate::client::error::with_causes;
 use crate::client::{Client, Error, ErrorKind};
 
@@ -30,6 +30,7 @@ const MAX_RESPONSE_BYTES: usize = 64 << 20;
 #[derive(Debug)]
 pub(in crate::client) struct Grpc {
     endpoint: Endpoint,
+    proxy: Option<proxy::Connector>,
     /// For the unary calls. Each stream's appends have a connection of their own.
     shared_channel: OnceLock<Channel>,
     pub contact: Contact,
@@ -58,12 +59,20 @@ impl Grpc {
             }
         };
         let endpoint = build().map_err(|error| Error::caused_by(ErrorKind::Local, error))?;
-        Ok(Self { endpoint, shared_channel: OnceLock::new(), contact: Contact::default() })
+        Ok(Self {
+            endpoint,
+            proxy: proxy::for_endpoint(url)?,
+            shared_channel: OnceLock::new(),
+            contact: Contact::default(),
+        })
     }
 
     /// A new connection, which is made when it is first used.
     pub fn connect(&self) -> Channel {
-        self.endpoint.connect_lazy()
+        match &self.proxy {
+            Some(tunnel) => self.endpoint.connect_with_connector_lazy(tunnel.clone()),
+            None => self.endpoint.connect_lazy(),
+        }
     }
 }
 
@@ -96,7 +105,8 @@ pub(in crate::client) fn classify_answer(status: &rpc::Status) -> Failure {
     let code = Code::from(status.code);
     let (retry, kind) = match (code, storage_code(status)) {
         (_, Some(StorageErrorCode::KmsServiceError)) => (Retry::TurnedDown, ErrorKind::Service),
-        (_, Some(StorageErrorCode::StreamNotFound)) => (Retry::Never, ErrorKind::NotFound),
+        (_, Some(StorageErrorCode::StreamNotFound)) => (Retry::StreamGone, ErrorKind::NotFound),
+        (_, Some(StorageErrorCode::StreamFinalized)) => (Retry::Never, ErrorKind::Conflict),
         (_, Some(StorageErrorCode::SchemaMismatchExtraFields)) => {
             (Retry::UnknownColumn, ErrorKind::Invalid)
         }
@@ -107,7 +117,7 @@ pub(in crate::client) fn classify_answer(status: &rpc::Status) -> Failure {
         (Code::ResourceExhausted, _) if status.message.contains("larger than max") => {
             (Retry::Never, ErrorKind::Invalid)
         }
-        (Code::ResourceExhausted, _) => (Retry::TurnedDown, ErrorKind::Service),
+        (Code::ResourceExhausted, _) => (Retry::OverQuota, ErrorKind::Service),
         (
             Code::Aborted
             | Code::Unavailable
@@ -166,7 +176,7 @@ impl Client {
             endpoint.contact.note_answer();
             Ok(response.into_inner())
         };
-        let answer = tokio::time::timeout(self.config().response_timeout, call).await;
-        Ok(answer.unwrap_or_else(|_| Err(Status::deadline_exceeded("no response"))))
+        let answer = tokio::time::timeout(self.config().silence_limit(), call).await;
+        answer.map_err(|_| Failure::silence(self.config()))
     }
 }

@@ -2,6 +2,7 @@
 
 mod credentials;
 pub(super) mod grpc;
+mod proxy;
 pub(super) mod rest;
 pub(super) mod retry;
 

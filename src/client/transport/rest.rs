@@ -16,7 +16,7 @@ const MAX_BODY_BYTES: usize = 256 << 20;
 pub(in crate::client) struct Rest {
     base: Url,
     http: reqwest::Client,
-    contact: Contact,
+    pub contact: Contact,
 }
 
 impl Rest {
@@ -26,7 +26,7 @@ impl Rest {
             .user_agent(format!("{USER_AGENT} (gzip)"))
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT)
-            .read_timeout(config.response_timeout);
+            .read_timeout(config.silence_limit());
         if base.scheme() == "http" {
             http = http.no_proxy().tls_certs_only([]);
         }
@@ -82,6 +82,9 @@ impl Call<'_> {
 
     async fn attempt(&self) -> Result<Bytes, Failure> {
         let broken = |error: reqwest::Error| {
+            if error.is_timeout() && !error.is_connect() {
+                return Failure::silence(self.client.config());
+            }
             let retry = if error.is_connect() { Retry::Unreached } else { Retry::OutcomeUnknown };
             Failure::new(retry, Error::caused_by(ErrorKind::Service, error))
         };
@@ -133,10 +136,10 @@ fn classify(status: StatusCode, body: &[u8]) -> Failure {
     let problem = serde_json::from_slice::<Body>(body).map(|body| body.error).unwrap_or_default();
     let reason = problem.errors.first().map_or("", |first| &first.reason);
     let (retry, kind) = match (status.as_u16(), reason) {
-        (429, _) | (_, "rateLimitExceeded") => (Retry::TurnedDown, ErrorKind::Service),
+        (429, _) | (_, "rateLimitExceeded") => (Retry::OverQuota, ErrorKind::Service),
         // This one quota is by the minute. The others are by the day.
         (403, "quotaExceeded") if problem.message.contains("tabledata.list") => {
-            (Retry::TurnedDown, ErrorKind::Service)
+            (Retry::OverQuota, ErrorKind::Service)
         }
         (400, "jobBackendError" | "jobInternalError" | "jobRateLimitExceeded") => {
             (Retry::Never, ErrorKind::JobFailed)

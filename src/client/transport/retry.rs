@@ -1,6 +1,6 @@
 //! When to try again, and how long to wait first.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBackoff, ExponentialBuilder};
@@ -13,6 +13,8 @@ const LONGEST_DELAY: Duration = Duration::from_secs(15);
 const FIRST_CONTACT_BUDGET: Duration = Duration::from_secs(3);
 /// The auth library repeats a failure to get a token for 10 seconds before it asks again.
 const FIRST_TOKEN_BUDGET: Duration = Duration::from_secs(12);
+/// Failures that last this long are a warning. Shorter ones are an everyday matter.
+const WORRYING_AFTER: Duration = Duration::from_secs(2);
 const MAX_UNAUTHENTICATED_RETRIES: u8 = 2;
 
 /// Whether a failed attempt may be made again, and whether it may have had its effect.
@@ -21,6 +23,10 @@ pub(in crate::client) enum Retry {
     Never,
     /// The service turned the call down for now, so it had no effect.
     TurnedDown,
+    /// The same, because a quota or a rate limit is used up.
+    OverQuota,
+    /// The write stream has expired. That is final, unless another stream can take its place.
+    StreamGone,
     /// The table is not found. That is final, unless the REST API shows that the table is only new.
     NotFound,
     /// The rows have a column that the Write API does not know, or not yet.
@@ -35,16 +41,41 @@ pub(in crate::client) enum Retry {
     Unauthenticated,
 }
 
+impl Retry {
+    /// For logs. The service's own message stays out of them, since it can quote a row or a token.
+    fn reason(self) -> &'static str {
+        match self {
+            Self::OverQuota => "a quota or a rate limit is used up",
+            Self::UnknownColumn => "the Write API has not learnt of a new column yet",
+            Self::Unreached => "cannot connect",
+            Self::NoToken | Self::Unauthenticated => "the credentials must be renewed",
+            Self::OutcomeUnknown => "the call was cut off, failed or got no answer",
+            Self::TurnedDown | Self::NotFound | Self::StreamGone | Self::Never => {
+                "the service is not ready for the call"
+            }
+        }
+    }
+}
+
 /// One attempt that failed.
 #[derive(Debug)]
 pub(in crate::client) struct Failure {
     pub retry: Retry,
     pub error: Error,
+    /// How long it was waited for in vain. That time counts against the budget too.
+    silence: Duration,
 }
 
 impl Failure {
     pub fn new(retry: Retry, error: Error) -> Self {
-        Self { retry, error }
+        Self { retry, error, silence: Duration::ZERO }
+    }
+
+    /// A connection has said nothing for as long as `config` allows.
+    pub fn silence(config: &Config) -> Self {
+        let silence = config.silence_limit();
+        let error = Error::service(format!("the service has not answered for {silence:.0?}"));
+        Self { retry: Retry::OutcomeUnknown, error, silence }
     }
 }
 
@@ -54,17 +85,57 @@ impl From<Error> for Failure {
     }
 }
 
-/// Whether an endpoint has ever answered.
+/// How calls to one endpoint have fared.
 #[derive(Debug, Default)]
-pub(in crate::client) struct Contact(AtomicBool);
+pub(in crate::client) struct Contact {
+    has_answered: AtomicBool,
+    retries: AtomicU64,
+    quota_waits: AtomicU64,
+    reconnects: AtomicU64,
+}
+
+/// What a [`Client`](crate::client::Client) has had to put up with so far. Each count only grows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Calls and appends that were made again after a failure.
+    pub retries: u64,
+    /// Those of them that waited for a quota or a rate limit.
+    pub quota_waits: u64,
+    /// Connections for appends that were lost with rows on their way.
+    pub reconnects: u64,
+}
 
 impl Contact {
     pub fn note_answer(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.has_answered.store(true, Ordering::Relaxed);
+    }
+
+    pub fn note_reconnect(&self) {
+        self.reconnects.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub fn add_to(&self, counters: &mut Counters) {
+        counters.retries += self.retries.load(Ordering::Relaxed);
+        counters.quota_waits += self.quota_waits.load(Ordering::Relaxed);
+        counters.reconnects += self.reconnects.load(Ordering::Relaxed);
     }
 
     fn has_answered(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.has_answered.load(Ordering::Relaxed)
+    }
+
+    fn note_retry(&self, retry: Retry, wait: Duration, failing_for: Duration) {
+        self.retries.fetch_add(1, Ordering::Relaxed);
+        self.quota_waits.fetch_add((retry == Retry::OverQuota).into(), Ordering::Relaxed);
+        let reason = retry.reason();
+        let wait_ms = wait.as_millis() as u64;
+        let failing_for_ms = failing_for.as_millis() as u64;
+        if failing_for + wait >= WORRYING_AFTER {
+            tracing::warn!(reason, wait_ms, failing_for_ms, "retrying in {wait:.1?}: {reason}");
+        } else {
+            tracing::info!(reason, wait_ms, failing_for_ms, "retrying in {wait:.1?}: {reason}");
+        }
     }
 }
 
@@ -97,8 +168,10 @@ impl Backoff {
 
     /// How long to wait before the next attempt, or the error if there is to be none.
     pub fn after(&mut self, failure: Failure, contact: &Contact) -> Result<Duration, Error> {
-        let Failure { retry, error } = failure;
-        let elapsed = self.first_failure.get_or_insert_with(Instant::now).elapsed();
+        let Failure { retry, error, silence } = failure;
+        let now = Instant::now();
+        let elapsed =
+            now - *self.first_failure.get_or_insert(now.checked_sub(silence).unwrap_or(now));
         match retry {
             Retry::Unauthenticated => self.unauthenticated_failures += 1,
             // The longer budget stays, or a dropped connection late in the wait would end it.
@@ -106,7 +179,7 @@ impl Backoff {
             _ => {}
         }
         let budget = match retry {
-            Retry::Never | Retry::NotFound => return Err(error),
+            Retry::Never | Retry::NotFound | Retry::StreamGone => return Err(error),
             _ if self.unauthenticated_failures > MAX_UNAUTHENTICATED_RETRIES => return Err(error),
             Retry::Unreached if !contact.has_answered() => self.budget.min(FIRST_CONTACT_BUDGET),
             Retry::NoToken if !contact.has_answered() => self.budget.min(FIRST_TOKEN_BUDGET),
@@ -114,7 +187,11 @@ impl Backoff {
         };
         let time_left = budget.saturating_sub(elapsed);
         match self.delays.next() {
-            Some(delay) if !time_left.is_zero() => Ok(delay.min(time_left)),
+            Some(delay) if !time_left.is_zero() => {
+                let wait = delay.min(time_left);
+                contact.note_retry(retry, wait, elapsed);
+                Ok(wait)
+            }
             _ => Err(error.context(format_args!("gave up after {elapsed:.0?}"))),
         }
     }

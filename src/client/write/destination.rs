@@ -1,9 +1,11 @@
 //! Where a lane's rows go, and how large its requests may be.
 
 use bytes::Bytes;
+use prost::Message;
 
 use super::{ChangeKeys, StreamKind, WriterOptions};
-use crate::client::{Client, TableId};
+use crate::client::{Client, Error, ErrorKind, TableId};
+use crate::layout::descriptor::Descriptor;
 use crate::row;
 
 /// The service's limit on a whole request.
@@ -25,9 +27,43 @@ pub(in crate::client) struct Destination {
     /// Set where the rows are upserts and deletes that must be applied in the order given.
     pub ordered_changes: Option<ChangeKeys>,
     pub options: WriterOptions,
+    /// Whether the rows come from a service. They then wait for others only while a request is
+    /// unanswered, and a stream that has expired in a quiet spell is replaced.
+    pub is_for_sink: bool,
 }
 
 impl Destination {
+    /// For rows of this descriptor. For upserts and deletes it fetches the table's primary key.
+    pub(super) async fn new(
+        client: &Client,
+        table: &TableId,
+        kind: StreamKind,
+        descriptor: Bytes,
+        columns_with_default: Vec<String>,
+        options: WriterOptions,
+    ) -> Result<Self, Error> {
+        let decoded = Descriptor::decode(&descriptor[..]).map_err(|error| {
+            Error::caused_by(ErrorKind::Invalid, error).context("invalid descriptor")
+        })?;
+        let ordered_changes = match (ChangeKeys::are_changes(&decoded), kind) {
+            (false, _) => None,
+            (true, StreamKind::Default) => {
+                Some(ChangeKeys::new(&decoded, &client.table(table).await?))
+            }
+            (true, _) => return Err(Error::invalid("upserts and deletes need the default stream")),
+        };
+        Ok(Self {
+            client: client.clone(),
+            table: table.clone(),
+            kind,
+            descriptor,
+            columns_with_default,
+            ordered_changes,
+            options,
+            is_for_sink: false,
+        })
+    }
+
     /// The most bytes of rows in a request that has several.
     pub(super) fn bytes_per_request(&self) -> usize {
         self.room_for_rows(self.options.request_bytes.min(MAX_REQUEST_BYTES))

@@ -83,10 +83,7 @@ impl Lane {
 
     /// Takes rows, none of which may be beyond `Destination::max_row_bytes`.
     pub fn add(&self, run: Run<'_>) {
-        let has_news = self.shared.progress().batcher.add(run);
-        if has_news {
-            self.shared.wake_sender.notify_one();
-        }
+        self.shared.add(run);
     }
 
     /// Sends what is waiting, and waits until every row is stored or refused.

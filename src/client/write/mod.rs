@@ -1,8 +1,8 @@
 //! Gets encoded rows into a table, whatever the connection does.
 //!
 //! ```text
-//! Writer, or a load ─> Lane ─> Batcher ─> Outbox ─> Connection ─> BigQuery
-//!                                         └── driven by the Sender task ──┘
+//! Writer, or a load ─> Lane ─┬─> Batcher ─> Outbox ─> Connection ─> BigQuery
+//! Sink ──────────────────────┘              └── driven by the Sender task ──┘
 //! ```
 //!
 //! # Why a row cannot land twice
@@ -22,16 +22,19 @@
 //! The default stream has no offsets. There a request whose answer was lost is sent again, and its
 //! rows are counted as possibly repeated.
 
+mod answers;
 mod batcher;
 mod change_keys;
 mod connection;
 mod destination;
 mod lane;
+mod observer;
 mod outbox;
 mod progress;
 mod request;
 mod rows;
 mod sender;
+mod sink;
 mod streams;
 mod writer;
 
@@ -40,9 +43,12 @@ use std::time::Duration;
 pub(super) use change_keys::ChangeKeys;
 pub(super) use destination::Destination;
 pub(super) use lane::Lane;
+pub(super) use observer::Observer;
 pub(super) use request::{RefusedRow, Span};
 pub use rows::{Prost, Typed};
-pub(super) use sender::Observer;
+pub use sink::{
+    FailedRows, Receipt, ResumableSink, ResumeToken, RowError, Sink, SinkOptions, SinkReport,
+};
 pub use writer::{
     BufferedStream, CommittedStream, DefaultStream, Finalized, PendingStream, Stream, Summary,
     Writer,
@@ -69,7 +75,8 @@ pub enum StreamKind {
 pub struct WriterOptions {
     /// The size of a request, 2 MiB unless set. A larger row goes alone, up to the service's 20 MB.
     pub request_bytes: usize,
-    /// How long a row waits for others to share its request: 100 ms unless set.
+    /// How long a row waits for others to share its request: 100 ms unless set. With
+    /// `Duration::MAX` it waits until the request is full, or for `sync`.
     pub linger: Duration,
     /// How much may be unacknowledged before writing waits: 64 MiB unless set.
     pub in_flight_bytes: usize,
@@ -88,14 +95,16 @@ impl Default for WriterOptions {
     }
 }
 
-/// A row that BigQuery refused.
+/// A row that was refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Refusal {
     /// The number that [`Writer::write`] gave for it.
     pub row: u64,
-    /// BigQuery's reason.
+    /// The reason.
     pub message: String,
+    /// Whether it was too large to send, so that BigQuery never saw it.
+    pub is_local: bool,
     /// Whether it may be in the table all the same, because only a second copy was refused.
     /// That can only happen on the default stream.
     pub is_in_doubt: bool,

@@ -7,6 +7,7 @@ use tokio::sync::Notify;
 use super::batcher::Batcher;
 use super::outbox::Counts;
 use crate::client::{Error, StreamName};
+use crate::ingest::Run;
 use crate::schema::Table;
 
 pub(super) struct Shared {
@@ -20,6 +21,8 @@ pub(super) struct Progress {
     pub batcher: Batcher,
     /// Nothing more is to be sent, and the sender ends once it has heard all answers.
     pub is_stopping: bool,
+    /// No more rows will come, and the sender ends once it has dealt with all that it has.
+    pub is_closing: bool,
 
     // The sender sets these.
     /// Oldest first. Only the last can still be open.
@@ -45,6 +48,7 @@ impl Shared {
         let progress = Progress {
             batcher,
             is_stopping: false,
+            is_closing: false,
             streams: Vec::new(),
             counts: Counts::default(),
             outbox_bytes: 0,
@@ -56,6 +60,15 @@ impl Shared {
             wake_sender: Notify::new(),
             wake_lane: Notify::new(),
         }
+    }
+
+    /// Adds rows. Gives true if they have started a request.
+    pub fn add(&self, run: Run<'_>) -> bool {
+        let has_news = self.progress().batcher.add(run);
+        if has_news {
+            self.wake_sender.notify_one();
+        }
+        has_news
     }
 
     pub fn progress(&self) -> MutexGuard<'_, Progress> {

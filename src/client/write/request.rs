@@ -116,7 +116,7 @@ impl Request {
                 let position = row.numbers.start;
                 match reasons.remove(&position) {
                     Some(message) => refused.push(RefusedRow {
-                        refusal: Refusal { row: number, message, is_in_doubt },
+                        refusal: Refusal { row: number, message, is_in_doubt, is_local: false },
                         origin: span.origin.clone(),
                     }),
                     None => kept.push(&Run {

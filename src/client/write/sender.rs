@@ -2,51 +2,26 @@
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until};
-use tonic::Code;
 
+use super::answers::{interpret, may_have_arrived};
 use super::connection::Connection;
-use super::outbox::{Answer, Contradiction, Outbox, StreamMustBeClosed, Verdict};
+use super::observer::Outstanding;
+use super::outbox::{Outbox, StreamMustBeClosed, Verdict};
 use super::progress::{Shared, StreamProgress};
 use super::request::Request;
-use super::{Destination, RefusedRow, Span, StreamKind};
+use super::{Destination, Observer, StreamKind};
 use crate::client::catalog::from_storage_api;
 use crate::client::transport::grpc::api::AppendRowsResponse;
-use crate::client::transport::grpc::api::append_rows_response::Response;
-use crate::client::transport::grpc::classify_answer;
 use crate::client::transport::retry::{Backoff, Failure, Retry};
-use crate::client::{Error, ErrorKind, StreamName};
-
-/// Hears what becomes of a lane's rows. The sender waits for each call, and ends on an error.
-///
-/// That lets a load put a fact on disk before the sender acts on it.
-pub(in crate::client) trait Observer: Send + 'static {
-    /// A stream exists. No row has been sent to it yet.
-    fn stream_opened(
-        &mut self,
-        _name: &StreamName,
-    ) -> impl Future<Output = Result<(), Error>> + Send {
-        async { Ok(()) }
-    }
-
-    /// The stream holds these rows.
-    fn rows_stored(&mut self, _rows: &[Span]) {}
-
-    /// The stream takes no more rows. Those that it does not hold will go to a new one.
-    fn stream_closed(&mut self) {}
-
-    /// BigQuery has refused these rows. The rows behind them have not been sent again yet.
-    fn rows_refused(
-        &mut self,
-        rows: Vec<RefusedRow>,
-    ) -> impl Future<Output = Result<(), Error>> + Send;
-}
+use crate::client::{Error, StreamName};
 
 pub(super) struct Sender<O> {
     destination: Arc<Destination>,
     shared: Arc<Shared>,
-    observer: O,
+    pub observer: O,
     outbox: Outbox,
     /// None until there is a row for it, and again after it was closed.
     stream: Option<StreamName>,
@@ -58,6 +33,13 @@ pub(super) struct Sender<O> {
     resume_at: Instant,
     /// When the service last answered, or was first asked after a quiet spell.
     waiting_since: Instant,
+}
+
+/// What the lane had to say when the sender last took its requests.
+struct Intake {
+    draft_due: Option<Instant>,
+    is_stopping: bool,
+    is_closing: bool,
 }
 
 impl<O: Observer> Sender<O> {
@@ -86,22 +68,63 @@ impl<O: Observer> Sender<O> {
 
     /// Runs until it fails or is stopped, and leaves the reason for the lane.
     pub async fn run(mut self) {
-        let error = loop {
-            match self.step().await {
-                Ok(ControlFlow::Continue(())) => self.publish_progress(),
-                Ok(ControlFlow::Break(())) => break Error::local("the writer was stopped"),
-                Err(error) => break error,
-            }
-        };
+        let error = self
+            .run_until_failure()
+            .await
+            .err()
+            .unwrap_or_else(|| Error::local("the writer was stopped"));
         // The counts come first, so that whoever sees the error sees the final counts.
         self.publish_counts();
         self.shared.progress().error = Some(error);
     }
 
+    /// Gives `Ok` once it is stopped or closed. It may be dropped at any await, before [`Self::abandon`].
+    pub async fn run_until_failure(&mut self) -> Result<(), Error> {
+        while self.step().await?.is_continue() {
+            self.publish_progress();
+        }
+        Ok(())
+    }
+
+    /// Gives up on all rows so far. Gives their requests, each with whether it may be stored.
+    ///
+    /// It can then be run again, and sends nothing during the `pause`. Later rows go to a new
+    /// stream, unless `keeps_stream` and no request can still be on its way to this one.
+    pub fn abandon(&mut self, keeps_stream: bool, pause: Duration) -> Vec<(Request, bool)> {
+        self.connection = None;
+        self.shared.progress().batcher.seal();
+        self.take_requests();
+        let abandoned = self.outbox.abandon();
+        let has_doubt = abandoned.iter().any(|(_, is_in_doubt)| *is_in_doubt);
+        if has_doubt || !keeps_stream || self.stream.is_none() {
+            self.leave_stream();
+        }
+        self.failure = None;
+        self.backoff = Backoff::new(self.destination.client.config());
+        self.resume_at = Instant::now() + pause;
+        self.publish_progress();
+        abandoned
+    }
+
+    /// The stream that it writes to now, if it has one.
+    pub fn stream(&self) -> Option<&StreamName> {
+        self.stream.as_ref()
+    }
+
+    /// For a stream that is given up without being finalized. The default stream is never given up.
+    fn leave_stream(&mut self) {
+        if self.destination.kind != StreamKind::Default {
+            self.stream = None;
+            self.connection = None;
+            self.outbox.restart_stream();
+            self.shared.progress().streams.clear();
+        }
+    }
+
     /// Sends what can be sent, then waits for one thing to happen and deals with it.
     async fn step(&mut self) -> Result<ControlFlow<()>, Error> {
-        let (draft_due, is_stopping) = self.take_requests();
-        if is_stopping && !self.outbox.has_unanswered() {
+        let Intake { draft_due, is_stopping, is_closing } = self.take_requests();
+        if is_stopping && !self.outbox.has_unanswered() || is_closing && self.outbox.is_empty() {
             return Ok(ControlFlow::Break(()));
         }
         let is_backing_off = Instant::now() < self.resume_at;
@@ -111,8 +134,8 @@ impl<O: Observer> Sender<O> {
 
         let backoff_end = is_backing_off.then_some(self.resume_at);
         let next_alarm = draft_due.into_iter().chain(backoff_end).min();
-        let response_timeout = self.destination.client.config().response_timeout;
-        let patience = response_timeout.saturating_sub(self.waiting_since.elapsed());
+        let config = self.destination.client.config();
+        let patience = config.silence_limit().saturating_sub(self.waiting_since.elapsed());
         let response = tokio::select! {
             biased;
             Some(response) = async { Some(self.connection.as_mut()?.response().await) } => response,
@@ -120,10 +143,7 @@ impl<O: Observer> Sender<O> {
             Some(()) = async { sleep_until(next_alarm?).await; Some(()) } => {
                 return Ok(ControlFlow::Continue(()));
             }
-            () = sleep(patience), if self.outbox.has_unanswered() => {
-                let error = Error::service("the service has stopped answering");
-                Err(Failure::new(Retry::OutcomeUnknown, error))
-            }
+            () = sleep(patience), if self.outbox.has_unanswered() => Err(Failure::silence(config)),
         };
         self.waiting_since = Instant::now();
         match response {
@@ -133,12 +153,20 @@ impl<O: Observer> Sender<O> {
         Ok(ControlFlow::Continue(()))
     }
 
-    /// Moves complete requests into the outbox. Gives when the next is due, and whether to stop.
-    fn take_requests(&mut self) -> (Option<Instant>, bool) {
+    /// Moves complete requests into the outbox.
+    fn take_requests(&mut self) -> Intake {
         let mut progress = self.shared.progress();
+        // With nothing to wait behind, waiting would only delay a receipt.
+        if progress.is_closing || self.destination.is_for_sink && self.outbox.is_empty() {
+            progress.batcher.seal();
+        }
         progress.batcher.take_ready().into_iter().for_each(|request| self.outbox.push(request));
         progress.outbox_bytes = self.outbox.memory_bytes();
-        (progress.batcher.due(), progress.is_stopping)
+        Intake {
+            draft_due: progress.batcher.due(),
+            is_stopping: progress.is_stopping,
+            is_closing: progress.is_closing,
+        }
     }
 
     async fn send_requests(&mut self) -> Result<(), Error> {
@@ -146,6 +174,7 @@ impl<O: Observer> Sender<O> {
             Some(name) => name,
             None => self.open_stream().await?,
         };
+        self.observer.before_sending(Outstanding(&self.outbox)).await?;
         if !self.outbox.has_unanswered() {
             self.waiting_since = Instant::now();
         }
@@ -244,6 +273,9 @@ impl<O: Observer> Sender<O> {
         if !self.outbox.has_unanswered() {
             return Ok(());
         }
+        let unanswered_rows = self.outbox.counts().in_doubt;
+        tracing::info!(table = %self.destination.table, unanswered_rows, "reconnecting");
+        self.destination.client.grpc()?.contact.note_reconnect();
         self.outbox.connection_lost(may_have_arrived(&failure, has_answered));
         self.failure = None;
         self.publish_counts();
@@ -251,7 +283,13 @@ impl<O: Observer> Sender<O> {
     }
 
     /// Sets when to send again, or gives the error if the failure allows no retry.
-    async fn back_off(&mut self, failure: Failure) -> Result<(), Error> {
+    async fn back_off(&mut self, mut failure: Failure) -> Result<(), Error> {
+        // The rows of a committed stream stay in the table when it expires.
+        let is_replaceable = self.destination.is_for_sink && self.outbox.counts().in_doubt == 0;
+        if failure.retry == Retry::StreamGone && is_replaceable {
+            failure.retry = Retry::TurnedDown;
+            self.leave_stream();
+        }
         let Destination { client, table, descriptor, .. } = &*self.destination;
         let failure = client.allow_for_lag(failure, table, Some(descriptor)).await;
         // A connection keeps the token and the schema that it was opened with.
@@ -285,46 +323,4 @@ impl<O> Drop for Sender<O> {
         self.shared.progress().error.get_or_insert_with(|| Error::local("the writer has ended"));
         self.shared.wake_lane.notify_waiters();
     }
-}
-
-/// What a response says of its request, and the failure to act on if the request is not stored.
-fn interpret(response: AppendRowsResponse) -> (Answer, Option<Failure>) {
-    if !response.row_errors.is_empty() {
-        let reasons = response.row_errors.into_iter().map(|row| (row.index as u64, row.message));
-        return (Answer::RowsRefused(reasons.collect()), None);
-    }
-    let status = match response.response {
-        Some(Response::Error(status)) if status.code != Code::Ok as i32 => status,
-        _ => return (Answer::Stored, None),
-    };
-    let mut failure = classify_answer(&status);
-    let answer = match Code::from(status.code) {
-        Code::AlreadyExists => Answer::OffsetExists,
-        Code::OutOfRange => {
-            // On a new connection, a stream's length can lag behind what it has acknowledged.
-            failure.retry = Retry::TurnedDown;
-            Answer::NotStored
-        }
-        _ if failure.retry == Retry::OutcomeUnknown => Answer::Unknown,
-        _ => Answer::NotStored,
-    };
-    (answer, Some(failure))
-}
-
-impl From<Contradiction> for Error {
-    fn from(Contradiction(message): Contradiction) -> Self {
-        Self::service(message)
-    }
-}
-
-/// Whether the service may have taken requests of a call that has ended with this failure.
-fn may_have_arrived(failure: &Failure, has_answered: bool) -> bool {
-    if matches!(failure.retry, Retry::Unreached | Retry::NoToken) {
-        return false;
-    }
-    // A call that is ended for a fault of the caller's, such as a missing permission, did nothing
-    // if that is the service's first word. A token is different: it can expire in mid-call.
-    let is_callers_fault =
-        failure.error.kind() != ErrorKind::Service && failure.retry != Retry::Unauthenticated;
-    has_answered || !is_callers_fault
 }

@@ -4,16 +4,12 @@ use std::marker::PhantomData;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
-use prost::Message;
 
 use super::Typed;
-use super::{
-    ChangeKeys, Destination, Lane, Observer, Refusal, RefusedRow, StreamKind, WriterOptions,
-};
+use super::{Destination, Lane, Observer, Refusal, RefusedRow, StreamKind, WriterOptions};
 use crate::client::DatasetId;
 use crate::client::{Client, Error, ErrorKind, StreamName, TableId};
 use crate::ingest::{Encode, MissingValue, Run};
-use crate::layout::descriptor::Descriptor;
 use crate::row::Dynamic;
 use crate::schema::Table;
 use crate::{Batch, TableRow};
@@ -124,10 +120,18 @@ impl Refusals {
         Ok(())
     }
 
-    fn take_sorted(&self) -> Vec<Refusal> {
+    /// The error of a writer that has failed. It keeps the rows that were skipped, and is never of
+    /// the kind that one bad row has.
+    fn add_to(&self, failure: Error) -> Error {
+        let is_like_bad_row = failure.kind() == ErrorKind::Invalid;
+        let failure = if is_like_bad_row { failure.with_kind(ErrorKind::Closed) } else { failure };
+        failure.with_refusals(self.sorted())
+    }
+
+    fn sorted(&self) -> Vec<Refusal> {
         let mut skipped = self.skipped.lock().unwrap_or_else(PoisonError::into_inner);
         skipped.sort_by_key(|refusal| refusal.row);
-        std::mem::take(&mut skipped)
+        skipped.clone()
     }
 }
 
@@ -211,25 +215,16 @@ impl Client {
         rows: E,
         options: WriterOptions,
     ) -> Result<Writer<S, E>, Error> {
-        let descriptor = Descriptor::decode(rows.descriptor()).map_err(|error| {
-            Error::caused_by(ErrorKind::Invalid, error).context("invalid descriptor")
-        })?;
-        let ordered_changes = match (ChangeKeys::are_changes(&descriptor), S::KIND) {
-            (false, _) => None,
-            (true, StreamKind::Default) => {
-                Some(ChangeKeys::new(&descriptor, &self.table(table).await?))
-            }
-            (true, _) => return Err(Error::invalid("upserts and deletes need the default stream")),
-        };
-        let destination = Destination {
-            client: self.clone(),
-            table: table.clone(),
-            kind: S::KIND,
-            descriptor: Bytes::copy_from_slice(rows.descriptor()),
-            columns_with_default: rows.columns_with_default(),
-            ordered_changes,
+        let descriptor = Bytes::copy_from_slice(rows.descriptor());
+        let destination = Destination::new(
+            self,
+            table,
+            S::KIND,
+            descriptor,
+            rows.columns_with_default(),
             options,
-        };
+        )
+        .await?;
         let stream = self.open_stream(table, S::KIND).await?;
         let refusals =
             Refusals { are_skipped: options.skips_refused_rows, skipped: Arc::default() };
@@ -249,23 +244,30 @@ impl Client {
 impl<S: Stream, E: Encode> Writer<S, E> {
     /// Takes a row, and gives its number, counted from 0. It waits only while too much is unacknowledged.
     ///
-    /// If the future is dropped, the row was not taken.
+    /// A row that is not valid has a number too, so numbers are places in the caller's input. If
+    /// the future is dropped, the row was not taken and has none.
     ///
     /// # Errors
-    /// The row is not valid, and the writer goes on without it; or the writer has failed, as every
-    /// later call then says too.
+    /// With [`ErrorKind::Invalid`], the row is not valid, and the writer goes on without it. With
+    /// any other kind the writer has failed, as every later call then says too.
     pub async fn write(&mut self, row: &E::Row) -> Result<u64, Error> {
-        self.lane.wait_for_room().await?;
+        self.lane.wait_for_room().await.map_err(|failure| self.refusals.add_to(failure))?;
+        let number = self.next_row_number;
+        self.next_row_number += 1;
         self.encoded.clear();
         self.rows.encode(row, &mut self.encoded)?;
-        let number = self.next_row_number;
         if self.encoded.byte_len() > self.max_row_bytes {
             let error = Destination::too_large(self.encoded.byte_len());
             if !self.refusals.are_skipped {
                 return Err(error.into());
             }
             let message = error.to_string();
-            self.refusals.add(vec![Refusal { row: number, message, is_in_doubt: false }])?;
+            self.refusals.add(vec![Refusal {
+                row: number,
+                message,
+                is_in_doubt: false,
+                is_local: true,
+            }])?;
         } else {
             self.missing_values.clear();
             self.missing_values.extend(self.rows.missing_values());
@@ -276,7 +278,6 @@ impl<S: Stream, E: Encode> Writer<S, E> {
                 origin: None,
             });
         }
-        self.next_row_number += 1;
         Ok(number)
     }
 
@@ -285,7 +286,7 @@ impl<S: Stream, E: Encode> Writer<S, E> {
     /// # Errors
     /// The writer has failed.
     pub async fn sync(&mut self) -> Result<(), Error> {
-        self.lane.drain().await
+        self.lane.drain().await.map_err(|failure| self.refusals.add_to(failure))
     }
 
     /// The table's new schema, once for each time that the service gives notice of one.
@@ -296,12 +297,12 @@ impl<S: Stream, E: Encode> Writer<S, E> {
     }
 
     async fn close(&mut self) -> Result<Summary, Error> {
-        self.lane.finish().await?;
+        self.lane.finish().await.map_err(|failure| self.refusals.add_to(failure))?;
         let counts = self.lane.counts();
         Ok(Summary {
             rows: counts.stored,
             maybe_repeated: counts.maybe_repeated,
-            refused: self.refusals.take_sorted(),
+            refused: self.refusals.sorted(),
         })
     }
 }
@@ -312,8 +313,8 @@ impl<E: Encode> Writer<BufferedStream, E> {
     /// # Errors
     /// The writer has failed, or the flush has.
     pub async fn flush(&mut self) -> Result<(), Error> {
-        self.lane.drain().await?;
-        self.lane.flush().await
+        self.sync().await?;
+        self.lane.flush().await.map_err(|failure| self.refusals.add_to(failure))
     }
 }
 

@@ -39,7 +39,7 @@ pub(super) fn json_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Ca
 }
 
 /// The name by which `RawValue` asks serde_json for a value's text. It is learnt by watching it ask.
-fn raw_value_name() -> &'static str {
+pub(super) fn raw_value_name() -> &'static str {
     struct Listener<'a>(&'a mut &'static str);
 
     impl<'de> Deserializer<'de> for Listener<'_> {

@@ -3,10 +3,12 @@
 //! Values are read from their JSON text, so that a decimal keeps all its digits.
 
 mod capture;
+#[cfg(feature = "client")]
+mod cell_deserializer;
+#[cfg(feature = "client")]
+pub(crate) mod decoded;
 mod object;
 mod values;
-
-use std::cell::Cell;
 
 pub use object::{Object, Reader, Writer};
 pub use serde::ser::SerializeMap;
@@ -19,6 +21,9 @@ pub trait Value: Sized {
     fn write<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error>;
 
     fn read(json: JsonText<'_>) -> Result<Self, Error>;
+
+    #[cfg(feature = "client")]
+    fn read_cell(cell: decoded::Cell<'_>) -> Result<Self, Error>;
 
     /// What a required field is if the object lacks it.
     fn when_absent() -> Option<Self> {
@@ -35,39 +40,6 @@ pub struct JsonText<'a> {
     text: &'a str,
     /// False if its numbers with a point or an exponent have been an `f64` on their way here.
     has_exact_numbers: bool,
-}
-
-/// What a string that is given for a `JSON` column means.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum StringsInJson {
-    /// The string itself. One that holds an object or an array is refused, as by the encoder.
-    Unknown,
-    /// The string itself, whatever it holds.
-    #[cfg(feature = "client")]
-    Values,
-    /// The JSON text that it holds.
-    #[cfg(feature = "client")]
-    Text,
-}
-
-thread_local! {
-    /// serde has no way to hand a setting to the type that it reads.
-    static STRINGS_IN_JSON: Cell<StringsInJson> = const { Cell::new(StringsInJson::Unknown) };
-}
-
-#[cfg(feature = "client")]
-impl StringsInJson {
-    /// Has the typed rows that `read` deserializes take such strings in this way.
-    pub(crate) fn apply_to<T>(self, read: impl FnOnce() -> T) -> T {
-        struct Restore(StringsInJson);
-        impl Drop for Restore {
-            fn drop(&mut self) {
-                STRINGS_IN_JSON.set(self.0);
-            }
-        }
-        let _restore = Restore(STRINGS_IN_JSON.replace(self));
-        read()
-    }
 }
 
 struct AsJson<'a, T>(&'a T);
@@ -99,6 +71,10 @@ pub(crate) fn separate(out: &mut Vec<u8>) {
 }
 
 pub fn deserialize<'de, T: Value, D: Deserializer<'de>>(deserializer: D) -> Result<T, D::Error> {
+    #[cfg(feature = "client")]
+    if cell_deserializer::is_cell::<D>() {
+        return cell_deserializer::read(deserializer);
+    }
     let captured = capture::json_text(deserializer)?;
     T::read(captured.as_text()).map_err(serde::de::Error::custom)
 }

@@ -7,6 +7,8 @@ use serde::ser::{self, SerializeMap};
 use serde::{Deserializer, Serializer};
 use serde_json::value::RawValue;
 
+#[cfg(feature = "client")]
+use super::decoded::{Cell, DecodedRow, Node};
 use super::{AsJson, JsonText, Value};
 use crate::row::custom::Conversion;
 use crate::row::{Error, ErrorKind};
@@ -41,9 +43,12 @@ impl<T: Object> Value for T {
     }
 
     fn read(json: JsonText<'_>) -> Result<Self, Error> {
-        let mut object = Reader::new(json, T::COLUMNS)?;
-        let value = T::try_read(&mut object);
-        object.finish().map(|()| value.expect("a value is missing only after an error"))
+        Reader::new(json, T::COLUMNS)?.into_object()
+    }
+
+    #[cfg(feature = "client")]
+    fn read_cell(cell: Cell<'_>) -> Result<Self, Error> {
+        Reader::of_cell(cell, T::COLUMNS)?.into_object()
     }
 
     fn stand_in() -> Self {
@@ -82,8 +87,63 @@ impl<M: SerializeMap> Writer<M> {
 #[derive(Debug)]
 pub struct Reader<'a> {
     columns: &'static [&'static str],
-    values: Vec<Option<JsonText<'a>>>,
+    values: Vec<Option<Member<'a>>>,
     error: Option<Error>,
+}
+
+/// The value of one column.
+#[derive(Clone, Copy, Debug)]
+enum Member<'a> {
+    Json(JsonText<'a>),
+    #[cfg(feature = "client")]
+    Cell(Cell<'a>),
+}
+
+impl Member<'_> {
+    fn is_null(self) -> bool {
+        match self {
+            Self::Json(json) => json.text == "null",
+            #[cfg(feature = "client")]
+            Self::Cell(cell) => cell.is_null(),
+        }
+    }
+
+    fn read<T: Value>(self) -> Result<T, Error> {
+        match self {
+            Self::Json(json) => T::read(json),
+            #[cfg(feature = "client")]
+            Self::Cell(cell) => T::read_cell(cell),
+        }
+    }
+
+    fn read_array<T: Value>(self) -> Result<Vec<T>, Error> {
+        let element = |(position, element): (usize, Member<'_>)| {
+            let value = if element.is_null() {
+                Err(Error::new("an array cannot hold null"))
+            } else {
+                element.read()
+            };
+            value.map_err(|error| error.at_index(position))
+        };
+        let no_array = || Error::new("expected an array");
+        match self {
+            Self::Json(array) => {
+                let elements: Vec<&RawValue> =
+                    serde_json::from_str(array.text).map_err(|_| no_array())?;
+                let members = elements
+                    .into_iter()
+                    .map(|raw| Member::Json(JsonText { text: raw.get(), ..array }));
+                members.enumerate().map(element).collect()
+            }
+            #[cfg(feature = "client")]
+            Self::Cell(cell) => match cell.node() {
+                Node::List { .. } => {
+                    cell.children().map(Member::Cell).enumerate().map(element).collect()
+                }
+                _ => Err(no_array()),
+            },
+        }
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -91,17 +151,34 @@ impl<'a> Reader<'a> {
         let members = serde_json::Deserializer::from_str(json.text).deserialize_map(Members);
         let mut values = vec![None; columns.len()];
         for (key, value) in members.map_err(|_| Error::new("expected an object"))? {
-            let Ok(index) = columns.binary_search_by(|column| folded(column).cmp(folded(&key)))
-            else {
+            let Some(index) = position_among(columns, &key) else {
+                // A row of a table gets here through `#[serde(flatten)]`, and may have newer columns.
+                #[cfg(feature = "client")]
+                if DecodedRow::current_json_cells().is_some() {
+                    continue;
+                }
                 let unknown =
                     Error::of_kind(ErrorKind::UnknownColumn, "the table has no such column");
                 return Err(unknown.within(&key));
             };
-            if values[index].replace(JsonText { text: value.get(), ..json }).is_some() {
+            if values[index].replace(Member::Json(JsonText { text: value.get(), ..json })).is_some()
+            {
                 return Err(Error::new("it is given twice").within(&key));
             }
         }
         Ok(Self { columns, values, error: None })
+    }
+
+    #[cfg(feature = "client")]
+    pub(super) fn of_cell(cell: Cell<'a>, columns: &'static [&'static str]) -> Result<Self, Error> {
+        let mut values = vec![None; columns.len()];
+        cell.match_to(columns, |index, child| values[index] = Some(Member::Cell(child)))?;
+        Ok(Self { columns, values, error: None })
+    }
+
+    fn into_object<T: Object>(mut self) -> Result<T, Error> {
+        let value = T::try_read(&mut self);
+        self.finish().map(|()| value.expect("a value is missing only after an error"))
     }
 
     /// The first error that reading its columns has met.
@@ -117,27 +194,17 @@ impl<'a> Reader<'a> {
     pub fn try_required<T: Value>(&mut self, index: usize) -> Option<T> {
         let missing = || Error::of_kind(ErrorKind::Missing, "it is REQUIRED, but has no value");
         let value =
-            self.present(index).map_or_else(|| T::when_absent().ok_or_else(missing), T::read);
+            self.present(index).map_or_else(|| T::when_absent().ok_or_else(missing), Member::read);
         self.keep(index, value)
     }
 
     pub fn optional<T: Value>(&mut self, index: usize) -> Option<T> {
-        self.keep(index, T::read(self.present(index)?))
+        self.keep(index, self.present(index)?.read())
     }
 
     pub fn repeated<T: Value>(&mut self, index: usize) -> Vec<T> {
         let Some(array) = self.present(index) else { return Vec::new() };
-        let element = |(position, element): (usize, &RawValue)| {
-            let value = match element.get() {
-                "null" => Err(Error::new("an array cannot hold null")),
-                text => T::read(JsonText { text, ..array }),
-            };
-            value.map_err(|error| error.at_index(position))
-        };
-        let values = match serde_json::from_str::<Vec<&RawValue>>(array.text) {
-            Ok(elements) => elements.into_iter().enumerate().map(element).collect(),
-            Err(_) => Err(Error::new("expected an array")),
-        };
+        let values = array.read_array();
         self.keep(index, values).unwrap_or_default()
     }
 
@@ -163,9 +230,14 @@ impl<'a> Reader<'a> {
             .ok()
     }
 
-    fn present(&self, index: usize) -> Option<JsonText<'a>> {
-        self.values[index].filter(|json| json.text != "null")
+    fn present(&self, index: usize) -> Option<Member<'a>> {
+        self.values[index].filter(|member| !member.is_null())
     }
+}
+
+/// Where a name is among `columns`, which are sorted without regard to ASCII letter case.
+pub(super) fn position_among(columns: &[&str], name: &str) -> Option<usize> {
+    columns.binary_search_by(|column| folded(column).cmp(folded(name))).ok()
 }
 
 fn folded(name: &str) -> impl Iterator<Item = u8> {

@@ -8,7 +8,9 @@ use serde::ser::{self, SerializeMap};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::{JsonText, Reader, STRINGS_IN_JSON, StringsInJson, Value, Writer};
+#[cfg(feature = "client")]
+use super::decoded::{Cell, DecodedRow, JsonCells, Node};
+use super::{JsonText, Reader, Value, Writer};
 use crate::row::{Error, ErrorKind};
 use crate::value::load::{Dialect, Load, Token, load_bytes};
 use crate::value::{Cause, ChangeSequence, ChangeType, Excess};
@@ -43,10 +45,14 @@ fn with_token<T>(
     load: impl FnOnce(Token<'_>) -> Result<T, Cause>,
 ) -> Result<T, Error> {
     let text = scalar(json)?;
-    load(Token { text: text.as_bytes(), is_quoted: json.text.starts_with('"') }).map_err(|cause| {
-        let start = &json.text[..json.text.floor_char_boundary(80)];
-        Error::invalid_value(cause, format_args!("{cause}; found {start}"))
-    })
+    load(Token { text: text.as_bytes(), is_quoted: json.text.starts_with('"') })
+        .map_err(|cause| invalid(cause, json.text))
+}
+
+#[cold]
+fn invalid(cause: Cause, found: &str) -> Error {
+    let start = &found[..found.floor_char_boundary(80)];
+    Error::invalid_value(cause, format_args!("{cause}; found {start}"))
 }
 
 fn load<T: Load>(json: JsonText<'_>) -> Result<T, Error> {
@@ -57,19 +63,49 @@ fn read_json(json: JsonText<'_>) -> Result<Json, Error> {
     if !json.text.starts_with('"') {
         return Ok(Json::new(json.text)?);
     }
-    match STRINGS_IN_JSON.get() {
-        #[cfg(feature = "client")]
-        StringsInJson::Text => Ok(Json::new(scalar(json)?)?),
-        StringsInJson::Unknown if Json::is_held_by(&scalar(json)?) => Err(Error::of_kind(
+    // A row of a table gets here through `#[serde(flatten)]`, and its reader has said what is meant.
+    #[cfg(feature = "client")]
+    match DecodedRow::current_json_cells() {
+        Some(JsonCells::Text) => return Ok(Json::new(scalar(json)?)?),
+        Some(_) => return Ok(Json::new(json.text)?),
+        None => {}
+    }
+    if Json::is_held_by(&scalar(json)?) {
+        return Err(Error::of_kind(
             ErrorKind::JsonInString,
             "this string holds JSON, so either may be meant; give the JSON itself, without quotes",
-        )),
-        _ => Ok(Json::new(json.text)?),
+        ));
+    }
+    Ok(Json::new(json.text)?)
+}
+
+#[cfg(feature = "client")]
+#[inline]
+fn with_cell_token<T>(
+    cell: Cell<'_>,
+    load: impl FnOnce(Token<'_>) -> Result<T, Cause>,
+) -> Result<T, Error> {
+    let text = cell.text()?;
+    load(Token { text: text.as_bytes(), is_quoted: true }).map_err(|cause| invalid(cause, &text))
+}
+
+#[cfg(feature = "client")]
+#[inline]
+fn load_cell<T: Load>(cell: Cell<'_>) -> Result<T, Error> {
+    with_cell_token(cell, |token| T::load(token, STRICT))
+}
+
+#[cfg(feature = "client")]
+#[inline]
+fn timestamp_cell(cell: Cell<'_>) -> Result<Timestamp, Error> {
+    match cell.node() {
+        Node::Instant(instant) => Ok((*instant).try_into()?),
+        _ => load_cell(cell),
     }
 }
 
 macro_rules! value {
-    ($type:ty, |$value:ident, $serializer:ident| $write:expr, $read:expr, $stand_in:expr $(, $absent:expr)?) => {
+    ($type:ty, |$value:ident, $serializer:ident| $write:expr, $read:expr, $read_cell:expr, $stand_in:expr $(, $absent:expr)?) => {
         impl Value for $type {
             fn write<S: Serializer>(&self, $serializer: S) -> Result<S::Ok, S::Error> {
                 let $value = self;
@@ -78,6 +114,12 @@ macro_rules! value {
 
             fn read(json: JsonText<'_>) -> Result<Self, Error> {
                 $read(json)
+            }
+
+            #[cfg(feature = "client")]
+            #[inline]
+            fn read_cell(cell: Cell<'_>) -> Result<Self, Error> {
+                $read_cell(cell)
             }
 
             fn stand_in() -> Self {
@@ -90,7 +132,7 @@ macro_rules! value {
         }
     };
 }
-value!(bool, |flag, out| out.serialize_bool(*flag), load, false);
+value!(bool, |flag, out| out.serialize_bool(*flag), load, load_cell, false);
 value!(
     i64,
     |number, out| match number.unsigned_abs() {
@@ -98,6 +140,7 @@ value!(
         _ => out.collect_str(number),
     },
     load,
+    load_cell,
     0
 );
 value!(
@@ -109,12 +152,14 @@ value!(
         finite => out.serialize_f64(finite),
     },
     |json| load(JsonText { has_exact_numbers: true, ..json }),
+    load_cell,
     0.0
 );
 value!(
     String,
     |text, out| out.serialize_str(text),
     |json| scalar(json).map(Cow::into_owned),
+    |cell: Cell<'_>| cell.text().map(Cow::into_owned),
     Self::new()
 );
 value!(
@@ -124,12 +169,17 @@ value!(
         let mut bytes = Vec::new();
         with_token(json, |token| load_bytes(token, &mut bytes)).map(|()| bytes)
     },
+    |cell| {
+        let mut bytes = Vec::new();
+        with_cell_token(cell, |token| load_bytes(token, &mut bytes)).map(|()| bytes)
+    },
     Self::new()
 );
 value!(
     Geography,
     |shape, out| out.collect_str(shape),
     |json| Ok(Self::new(scalar(json)?)?),
+    |cell: Cell<'_>| Ok(Self::new(cell.text()?)?),
     Self::point(0.0, 0.0).expect("it is on the globe")
 );
 value!(
@@ -140,6 +190,7 @@ value!(
         RawValue::from_string(one_line).map_err(ser::Error::custom)?.serialize(out)
     },
     read_json,
+    |cell: Cell<'_>| Ok(Self::new(cell.text()?)?),
     Self::new("0").expect("it is JSON")
 );
 serde_as_json!(Geography);
@@ -147,7 +198,7 @@ serde_as_json!(Json);
 
 macro_rules! as_text {
     ($type:ty, $stand_in:expr $(, $absent:expr)?) => {
-        value!($type, |value, out| out.collect_str(value), load, $stand_in $(, $absent)?);
+        value!($type, |value, out| out.collect_str(value), load, load_cell, $stand_in $(, $absent)?);
         serde_as_json!($type);
     };
 }
@@ -156,7 +207,8 @@ as_text!(BigNumeric, Self::ZERO);
 as_text!(Date, Self::MIN);
 as_text!(Time, Self::MIDNIGHT);
 as_text!(DateTime, Self::new(Date::MIN, Time::MIDNIGHT));
-as_text!(Timestamp, Self::MIN);
+value!(Timestamp, |instant, out| out.collect_str(instant), load, timestamp_cell, Self::MIN);
+serde_as_json!(Timestamp);
 as_text!(PicoTimestamp, Self::MAX);
 as_text!(Interval, Self::new(0, 0, 0).expect("it is in range"));
 as_text!(ChangeSequence, Self::from(0));
@@ -165,7 +217,7 @@ as_text!(ChangeType, Self::Upsert, Self::Upsert);
 
 macro_rules! range_of {
     ($($bound:ty),*) => {$(
-        value!(Range<$bound>, |range, out| write_range(range, out), read_range, Self::UNBOUNDED);
+        value!(Range<$bound>, |range, out| write_range(range, out), read_range, |cell| range_of_bounds(Reader::of_cell(cell, BOUNDS)?), Self::UNBOUNDED);
         serde_as_json!(Range<$bound>);
     )*};
 }
@@ -188,7 +240,12 @@ fn read_range<T: Value + Load + Copy + Ord>(json: JsonText<'_>) -> Result<Range<
             Range::parse_with(&String::from_utf8_lossy(token.text), bound)
         });
     }
-    let mut object = Reader::new(json, &["end", "start"])?;
+    range_of_bounds(Reader::new(json, BOUNDS)?)
+}
+
+const BOUNDS: &[&str] = &["end", "start"];
+
+fn range_of_bounds<T: Value + Copy + Ord>(mut object: Reader<'_>) -> Result<Range<T>, Error> {
     let (end, start) = (object.optional(0), object.optional(1));
     object.finish()?;
     Range::checked(start, end).map_err(|cause| Error::invalid_value(cause, cause))

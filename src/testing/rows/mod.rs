@@ -15,8 +15,10 @@ use crate::schema::{Precision, RangeElement};
 use crate::{ChangeSequence, Date, Interval, PicoTimestamp, Timestamp};
 use text::{Places, Topic};
 
-/// 2024 to 2026: BigQuery refuses rows for a partition that is far from today.
+/// 2024 to 2026.
 const RECENT_SECONDS: std::ops::Range<i64> = 1_704_067_200..1_798_761_600;
+/// How far back a partitioning column may lie. BigQuery refuses rows from over ten years ago.
+const MAX_PARTITION_AGE_SECONDS: i64 = 9 * 365 * 86_400;
 /// 1960 to 2009.
 const BIRTH_DAYS: std::ops::Range<i32> = -3653..14_610;
 
@@ -36,6 +38,8 @@ struct Recipe<'a> {
     /// With its quotes and its colon.
     json_key: String,
     topic: Topic,
+    /// Added to its times, so that those of a partitioning column stay recent enough.
+    seconds_later: i64,
     is_always_set: bool,
     max_elements: usize,
     children: Vec<Recipe<'a>>,
@@ -46,11 +50,17 @@ impl<'a> Faker<'a> {
     pub fn new(layout: &'a Layout<'a>, seed: u64) -> Self {
         let mut recipes = recipes(layout.fields(), 0);
         let primary_key = layout.table().properties().primary_key();
+        let by_time = layout.table().properties().time_partitioning.as_ref();
+        let partition_column = by_time.and_then(|by| by.field.as_deref());
         for (index, recipe) in recipes.iter_mut().enumerate() {
             let Field { column, cardinality, .. } = recipe.field;
             let is_key = primary_key.iter().any(|name| name.eq_ignore_ascii_case(&column.name));
             let is_leading_id =
                 index == 0 && recipe.topic == Topic::Id && *cardinality != Cardinality::Repeated;
+            if partition_column.is_some_and(|name| name.eq_ignore_ascii_case(&column.name)) {
+                recipe.topic = Topic::Words;
+                recipe.seconds_later = partition_shift(jiff::Timestamp::now().as_second());
+            }
             if is_key || is_leading_id {
                 recipe.topic = Topic::Serial;
                 recipe.is_always_set = true;
@@ -74,6 +84,12 @@ impl<'a> Faker<'a> {
     }
 }
 
+/// It is 0 until 2033, and then grows in steps, so that a seed gives the same rows for years on end.
+fn partition_shift(now_seconds: i64) -> i64 {
+    let step = MAX_PARTITION_AGE_SECONDS - (RECENT_SECONDS.end - RECENT_SECONDS.start);
+    (now_seconds - RECENT_SECONDS.end).max(0) / step * step
+}
+
 fn recipes<'a>(fields: &'a [Field<'a>], depth: usize) -> Vec<Recipe<'a>> {
     let recipe = |field: &'a Field<'a>| Recipe {
         field,
@@ -84,6 +100,7 @@ fn recipes<'a>(fields: &'a [Field<'a>], depth: usize) -> Vec<Recipe<'a>> {
             || field.column.default.is_some()
             || field.value_type.is_cdc(),
         // Arrays inside arrays would otherwise multiply without end.
+        seconds_later: 0,
         max_elements: if depth < 2 { 3 } else { 1 },
         children: field
             .record()
@@ -142,7 +159,7 @@ impl RowWriter<'_> {
 
     fn value(&mut self, recipe: &Recipe<'_>) {
         const IN_RANGE: &str = "the random values stay in range";
-        let seconds = self.rng.random_range(RECENT_SECONDS);
+        let seconds = self.rng.random_range(RECENT_SECONDS) + recipe.seconds_later;
         let instant =
             Timestamp::from_unix_micros(seconds * 1_000_000 + self.rng.random_range(0..1_000_000))
                 .expect(IN_RANGE);
@@ -226,5 +243,21 @@ impl RowWriter<'_> {
         let whole = self.rng.random_range(0..10_u32.pow((digits - scale).min(4).into()));
         let fraction: String = (0..scale).map(|_| self.rng.random_range('0'..='9')).collect();
         self.quoted(format!("{whole}.{fraction}").trim_end_matches('0').trim_end_matches('.'));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_partitioning_column_stays_within_what_the_service_takes() {
+        const YEAR: i64 = 365 * 86_400;
+        for now in (0..100).map(|years| RECENT_SECONDS.end + years * YEAR) {
+            let shift = partition_shift(now);
+            assert!(
+                RECENT_SECONDS.start + shift > now - 10 * YEAR && RECENT_SECONDS.end + shift <= now
+            );
+        }
     }
 }

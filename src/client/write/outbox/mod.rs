@@ -248,6 +248,31 @@ impl Outbox {
         Ok(landed)
     }
 
+    /// Moves on to a new stream, from offset 0. Nothing may be unanswered or in doubt.
+    pub fn restart_stream(&mut self) {
+        debug_assert_eq!(self.counts().in_doubt, 0);
+        self.stream_length = 0;
+    }
+
+    /// Gives up on every request, and gives them back in order, each with whether it may be stored.
+    ///
+    /// One that may be stored may also land later, so the stream must then not be used again.
+    pub fn abandon(&mut self) -> Vec<(Request, bool)> {
+        self.connection_lost(true);
+        self.waiting_rows_in_doubt = 0;
+        self.memory_bytes = 0;
+        self.unsent.drain(..).map(|entry| (entry.request, entry.has_lost_copy)).collect()
+    }
+
+    /// Its requests, in the order of their offsets.
+    pub fn requests(&self) -> impl Iterator<Item = &Request> {
+        self.failed.iter().chain(&self.unanswered).chain(&self.unsent).map(|entry| &entry.request)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.memory_bytes == 0
+    }
+
     pub fn has_unanswered(&self) -> bool {
         !self.unanswered.is_empty()
     }

@@ -4,6 +4,8 @@ use axum::response::{IntoResponse, Response};
 use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::storage::v1::storage_error::StorageErrorCode;
 use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::storage::v1::write_stream::Type;
 use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::storage::v1::{self as api};
+use googleapis_tonic_google_rpc::google::rpc;
+use prost::Message;
 use serde_json::Value;
 use tonic::server::Grpc;
 use tonic::{Code, Request, Status, Streaming};
@@ -12,11 +14,15 @@ use tonic_prost::ProstCodec;
 use super::append::{Append, AppendCall};
 use super::{Context, Service, State, rows};
 
+/// What can go wrong with one call of the Write API.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Fault {
+    /// Nothing: this call works, and the next fault is for the one after it.
     None,
-    /// The TCP connection is cut, before the call has its effect or after.
+    /// The connection is cut before the call has its effect.
     CutBefore,
+    /// The call has its effect, and the connection is cut before the answer.
     CutAfter,
     /// The connection is cut. The request, and those received behind it, may take effect at any later time.
     CutAndApplyLate,
@@ -24,11 +30,13 @@ pub enum Fault {
     UnknownColumn,
     /// An error in place of the answer, on a connection that stays usable.
     Refuse(Code),
+    /// The call has its effect, and is answered with an internal error.
     LoseAnswer,
-    /// The call ends with this status.
+    /// The call ends with this status, and has no effect.
     End(Code),
-    /// No answer comes, before the call has its effect or after.
+    /// The call has no effect, and is never answered.
     StallBefore,
+    /// The call has its effect, and is never answered.
     StallAfter,
 }
 
@@ -58,6 +66,9 @@ impl Stream {
 impl State {
     pub(super) fn fault(&mut self, method: &str) -> Fault {
         self.hooks.remove(method).into_iter().for_each(|hook| hook());
+        if self.is_down {
+            return Fault::CutBefore;
+        }
         let listed = match method {
             "AppendRows" => self.append_faults.pop_front(),
             _ => self.call_faults.pop_front_if(|(name, _)| *name == method).map(|(_, fault)| fault),
@@ -81,13 +92,21 @@ impl State {
 
     pub(super) fn table_of(&self, name: &str) -> Result<String, Status> {
         let parts: Vec<_> = name.split('/').collect();
-        Some(format!("{}.{}", parts[3], parts[5]))
+        let without_partition = parts[5].split('$').next().unwrap_or_default();
+        Some(format!("{}.{without_partition}", parts[3]))
             .filter(|table| self.tables.contains_key(table))
             .ok_or(Status::not_found(name))
     }
 
     pub(super) fn stream(&mut self, name: &str) -> Result<&mut Stream, Status> {
-        self.streams.get_mut(name).ok_or(Status::not_found(name))
+        self.streams.get_mut(name).ok_or_else(|| {
+            let details = storage_error(Code::NotFound, StorageErrorCode::StreamNotFound);
+            Status::with_details(Code::NotFound, name, details.encode_to_vec().into())
+        })
+    }
+
+    pub fn expire_streams(&mut self) {
+        self.streams.clear();
     }
 
     pub(super) fn publish(&mut self, name: &str, count: usize) {
@@ -106,7 +125,8 @@ impl State {
     ) -> Result<api::WriteStream, Status> {
         let (table, kind) =
             (self.table_of(&request.parent)?, request.write_stream.unwrap().r#type());
-        let name = format!("{}/streams/s{}", request.parent, self.streams.len());
+        let name = format!("{}/streams/s{}", request.parent, self.streams_created);
+        self.streams_created += 1;
         let name = if self.streams.contains_key(&name) { name + "b" } else { name };
         self.streams.insert(name.clone(), Stream::new(table, kind));
         Ok(api::WriteStream { name, r#type: kind.into(), ..Default::default() })
@@ -209,6 +229,19 @@ impl Service {
         let mut state = self.state();
         state.streams.insert(name.to_owned(), stream);
         state.publish(name, ids.len());
+    }
+}
+
+pub(super) fn storage_error(code: Code, storage_code: StorageErrorCode) -> rpc::Status {
+    let detail = api::StorageError { code: storage_code.into(), ..Default::default() };
+    let detail = prost_types::Any {
+        type_url: "type.googleapis.com/google.cloud.bigquery.storage.v1.StorageError".into(),
+        value: detail.encode_to_vec(),
+    };
+    rpc::Status {
+        code: code.into(),
+        message: storage_code.as_str_name().into(),
+        details: vec![detail],
     }
 }
 

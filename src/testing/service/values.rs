@@ -55,6 +55,6 @@ fn unpack_time(packed: i64) -> Option<Time> {
 }
 
 /// No fraction, or exactly six digits.
-fn clock_text(time: Time) -> String {
+pub fn clock_text(time: Time) -> String {
     if time.subsec_nanosecond() == 0 { time.to_string() } else { format!("{time:.6}") }
 }

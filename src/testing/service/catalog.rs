@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{LiveTable, State};
+use super::State;
 
 pub(super) type Refusal = (u16, &'static str);
 const INVALID: Refusal = (400, "invalid");
@@ -60,7 +60,7 @@ pub(super) fn patch(
     resource: &mut Value,
     mut body: Value,
     etag: Option<&str>,
-) -> Result<Value, Refusal> {
+) -> Result<(), Refusal> {
     if resource["etag"] != json!(etag) {
         return Err((412, "conditionNotMet"));
     }
@@ -78,7 +78,7 @@ pub(super) fn patch(
     }
     resource.as_object_mut().unwrap().extend(body.as_object().unwrap().clone());
     touch(resource);
-    Ok(resource.clone())
+    Ok(())
 }
 
 /// The old columns come first and in order, and new ones are neither REQUIRED nor have a default.
@@ -120,8 +120,9 @@ impl State {
             return Err((409, "duplicate"));
         }
         touch(&mut resource);
-        let rows = self.tables.remove(&id).unwrap().rows;
-        self.tables.insert(new_id, LiveTable { resource, rows });
+        let mut table = self.tables.remove(&id).unwrap();
+        table.set_resource(resource);
+        self.tables.insert(new_id, table);
         Ok(json!({"jobComplete": true}))
     }
 }

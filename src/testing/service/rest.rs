@@ -115,7 +115,8 @@ impl State {
                 (call.body["etag"], call.body["type"], call.body["numRows"]) =
                     (json!("0"), json!("TABLE"), json!("0"));
                 catalog::inherit(&mut call.body, &self.datasets[*dataset]);
-                self.tables.insert(id, LiveTable { resource: call.body.clone(), rows: Vec::new() });
+                self.tables
+                    .insert(id, LiveTable { resource: call.body.clone(), ..LiveTable::default() });
                 Ok(call.body)
             }
             ("GET", ["datasets", dataset, "tables"]) => {
@@ -134,6 +135,7 @@ impl State {
                 )
             }
             (_, ["datasets", dataset, "tables", table, rest @ ..]) => {
+                let table = table.split('$').next().unwrap_or_default();
                 let table = self.tables.get_mut(&format!("{dataset}.{table}")).ok_or(NOT_FOUND)?;
                 match (method, rest) {
                     ("GET", []) => {
@@ -153,12 +155,16 @@ impl State {
                         if matches!(call.fault, RestFault::Race | RestFault::NewEtag) {
                             catalog::touch(&mut table.resource);
                         }
-                        catalog::patch(&mut table.resource, call.body, call.etag.as_deref())
+                        let mut resource = table.resource.clone();
+                        catalog::patch(&mut resource, call.body, call.etag.as_deref())?;
+                        table.set_resource(resource.clone());
+                        Ok(resource)
                     }
                     _ => Ok(page(table, &call)),
                 }
             }
             ("POST", ["queries"]) => {
+                self.queries.push(call.body.clone());
                 assert!(
                     call.body["useLegacySql"] == false
                         && call.body["requestId"].as_str().unwrap().len() <= 36
@@ -178,10 +184,9 @@ impl State {
                 call.query.extend(
                     call.body.get("maxResults").map(|size| ("maxResults".into(), size.to_string())),
                 );
-                self.results(
-                    call.body["query"].as_str().unwrap().trim_start_matches("SELECT * FROM "),
-                    &call,
-                )
+                let sql = call.body["query"].as_str().unwrap().replace('`', "");
+                let parts: Vec<_> = sql.trim_start_matches("SELECT * FROM ").split('.').collect();
+                self.results(&parts[parts.len().saturating_sub(2)..].join("."), &call)
             }
             ("GET", ["queries", job])
                 if call

@@ -8,13 +8,14 @@ use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::
 use googleapis_tonic_google_rpc::google::rpc;
 use prost::Message;
 use prost_reflect::{DynamicMessage, MessageDescriptor};
-use serde_json::Value;
 use tokio::time::timeout;
 use tonic::{Code, Status, Streaming};
 
 use self::api::append_rows_response::{AppendResult, Response};
+use self::api::storage_error::StorageErrorCode;
 use self::api::write_stream::Type;
-use super::storage::{check_routing, with_fault};
+use super::changes::Row;
+use super::storage::{check_routing, storage_error, with_fault};
 use super::{Context, Fault, State, rows};
 
 const USE_DEFAULT: i32 = 2;
@@ -48,13 +49,6 @@ pub(super) struct LateRequest {
     descriptor: MessageDescriptor,
 }
 
-/// A decoded row, in the REST API's form.
-struct Row {
-    cells: Value,
-    /// None for a plain row.
-    is_upsert: Option<bool>,
-}
-
 impl State {
     fn append(
         &mut self,
@@ -71,7 +65,14 @@ impl State {
         if let Some(offset) = request.offset {
             let stream = self.stream(name)?;
             match (offset as usize).cmp(&stream.rows.len()) {
-                _ if stream.is_finalized => return Ok(error(Code::InvalidArgument)),
+                _ if stream.is_finalized => {
+                    let status =
+                        storage_error(Code::InvalidArgument, StorageErrorCode::StreamFinalized);
+                    return Ok(api::AppendRowsResponse {
+                        response: Some(Response::Error(status)),
+                        ..Default::default()
+                    });
+                }
                 std::cmp::Ordering::Less => return Ok(error(Code::AlreadyExists)),
                 std::cmp::Ordering::Greater => return Ok(error(Code::OutOfRange)),
                 std::cmp::Ordering::Equal => {}
@@ -84,10 +85,10 @@ impl State {
             }
         };
         if is_default {
-            apply(&mut self.tables.get_mut(&table).unwrap().rows, rows);
+            self.tables.get_mut(&table).unwrap().apply(rows);
         } else {
             let stream = self.stream(name)?;
-            apply(&mut stream.rows, rows);
+            stream.rows.extend(rows.into_iter().map(|row| row.cells));
             if stream.kind == Type::Committed {
                 let length = stream.rows.len();
                 self.publish(name, length);
@@ -115,8 +116,14 @@ impl State {
             let message = DynamicMessage::decode(descriptor.clone(), &bytes[..]).unwrap();
             let change_type = message.get_field_by_name("_CHANGE_TYPE");
             let is_upsert = change_type.map(|change| change.as_str() == Some("UPSERT"));
+            let sequence = message.get_field_by_name("_CHANGE_SEQUENCE_NUMBER").and_then(|text| {
+                text.as_str()?
+                    .split('/')
+                    .map(|section| u64::from_str_radix(section, 16).ok())
+                    .collect()
+            });
             match rows::record(&message, columns, &takes_default) {
-                Ok(cells) => decoded.push(Row { cells, is_upsert }),
+                Ok(cells) => decoded.push(Row { cells, is_upsert, sequence }),
                 Err(message) => errors.push(api::RowError { index, code: 1, message }),
             }
         }
@@ -131,21 +138,6 @@ impl State {
             if late.request.offset.is_some() {
                 self.late_requests.push(late);
             }
-        }
-    }
-}
-
-/// The changes of one request have no order in BigQuery. Here the first to a key wins, which is the worst.
-fn apply(table: &mut Vec<Value>, mut rows: Vec<Row>) {
-    if rows[0].is_upsert.is_some() {
-        rows.reverse();
-    }
-    for Row { cells, is_upsert } in rows {
-        if is_upsert.is_some() {
-            table.retain(|old| old["f"][0] != cells["f"][0]);
-        }
-        if is_upsert != Some(false) {
-            table.push(cells);
         }
     }
 }

@@ -6,7 +6,9 @@ use prost_reflect::{
 };
 use serde_json::{Value, json};
 
-/// A row with this text in any column is refused.
+use super::{defaults, values};
+
+/// The fake refuses a row that has this text in a `STRING` column, as BigQuery refuses a bad row.
 pub const REFUSED_TEXT: &str = "refuse me";
 pub const EXTRA_FIELDS: &str = "Input schema has more fields than BigQuery schema";
 const COLUMN_NAME_TAG: &[u8] = b"\xaa\x9b\xbc\xc7\x0d";
@@ -63,7 +65,7 @@ pub fn record(
                 elements.collect::<Result<_, String>>()?
             }
             (Some((_, value)), _) => cell(value, column)?,
-            (None, _) if default.is_some() => json!(default.map(|sql| sql.trim_matches('\''))),
+            (None, _) if default.is_some() => defaults::cell(default.unwrap_or_default(), column)?,
             (None, Some("REQUIRED")) => {
                 return Err(format!("Missing required field: {}", column["name"]));
             }
@@ -78,7 +80,7 @@ pub fn record(
 fn cell(value: &prost_reflect::Value, column: &Value) -> Result<Value, String> {
     use prost_reflect::Value::{Bool, Bytes, F64, I32, I64, Message, String as Text};
     let kind = column["type"].as_str().unwrap();
-    if let Some(text) = crate::values::cell(kind, value) {
+    if let Some(text) = values::cell(kind, value) {
         return text.map(Value::from);
     }
     Ok(match (kind, value) {
@@ -107,4 +109,30 @@ fn cell(value: &prost_reflect::Value, column: &Value) -> Result<Value, String> {
         (_, Text(text)) => json!(text),
         _ => return Err(format!("{kind} mismatched")),
     })
+}
+
+/// Moves a stored record's cells from the `old` columns to the `new`.
+pub fn reshape(record: &mut Value, old: &Value, new: &Value) {
+    let (Some(old), Some(new)) = (old.as_array(), new.as_array()) else { return };
+    let Some(cells) = record.get_mut("f").and_then(Value::as_array_mut) else { return };
+    let is_gone = |column: &Value| new.iter().all(|other| folded(other) != folded(column));
+    let moved_cell = |(index, column): (usize, &Value)| {
+        // A column that stands where one has gone is that one, renamed.
+        let renamed = || (old.len() == new.len() && is_gone(&old[index])).then_some(index);
+        let Some(from) =
+            old.iter().position(|other| folded(other) == folded(column)).or_else(renamed)
+        else {
+            return json!({"v": if column["mode"] == "REPEATED" { json!([]) } else { Value::Null }});
+        };
+        let mut cell = cells[from].take();
+        let inner = |record: &mut Value| reshape(record, &old[from]["fields"], &column["fields"]);
+        match &mut cell["v"] {
+            Value::Array(elements) => {
+                elements.iter_mut().map(|element| &mut element["v"]).for_each(inner)
+            }
+            single => inner(single),
+        }
+        cell
+    };
+    *cells = new.iter().enumerate().map(moved_cell).collect();
 }

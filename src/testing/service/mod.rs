@@ -2,9 +2,12 @@
 //!
 //! It follows Google's documentation, and shares no code with the client.
 
+#![allow(missing_docs, reason = "it is public only for this crate's own tests")]
+
 mod append;
-mod auth;
 mod catalog;
+mod changes;
+mod defaults;
 mod rest;
 mod rows;
 mod storage;
@@ -13,7 +16,6 @@ mod values;
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-pub use auth::SecureEndpoint;
 use axum::extract::Request;
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::service::TowerToHyperService;
@@ -48,7 +50,12 @@ pub struct State {
     pub lists_every_row_error: bool,
     /// Run once, at the first `tables.get` or the first call of a Write API method of that name.
     pub hooks: HashMap<&'static str, Box<dyn FnOnce() + Send>>,
-    pub tokens: auth::Tokens,
+    /// Every call of the Write API has its connection cut.
+    pub is_down: bool,
+    /// How many streams have ever been created.
+    pub streams_created: usize,
+    /// The bodies of the calls of jobs.query.
+    pub queries: Vec<Value>,
 }
 
 #[derive(Default)]
@@ -56,6 +63,8 @@ pub struct LiveTable {
     pub resource: Value,
     /// In the REST API's `f` and `v` form.
     pub rows: Vec<Value>,
+    /// For each primary key, the highest sequence number of its changes.
+    pub sequences: HashMap<String, Vec<u64>>,
 }
 
 /// What a request's handler can reach.
@@ -64,9 +73,11 @@ struct Context {
     state: Arc<Mutex<State>>,
     /// Drops the request's TCP connection.
     cut: Arc<Notify>,
-    /// Whether the connection is to the https:// endpoint, which wants a token.
-    is_secure: bool,
+    /// Says whether a call's credentials are good. Without it, a call must have none.
+    gatekeeper: Option<Gatekeeper>,
 }
+
+pub type Gatekeeper = Arc<dyn Fn(&axum::http::HeaderMap) -> bool + Send + Sync>;
 
 impl Context {
     fn state(&self) -> MutexGuard<'_, State> {
@@ -74,12 +85,10 @@ impl Context {
     }
 
     fn is_authorized(&self, headers: &axum::http::HeaderMap) -> bool {
-        assert_eq!(
-            headers.contains_key("authorization"),
-            self.is_secure,
-            "credentials go over https:// only"
-        );
-        !self.is_secure || self.state().tokens.accept(headers)
+        match &self.gatekeeper {
+            Some(accepts) => accepts(headers),
+            None => !headers.contains_key("authorization"),
+        }
     }
 
     async fn cut<T>(&self) -> T {
@@ -91,7 +100,19 @@ impl Context {
 pub struct Service {
     state: Arc<Mutex<State>>,
     pub url: String,
-    pub runtime: tokio::runtime::Runtime,
+    pub runtime: tokio::runtime::Handle,
+    /// It is taken when the service is dropped.
+    owned_runtime: Option<tokio::runtime::Runtime>,
+}
+
+/// The usual way to drop a runtime would panic inside an async test.
+impl Drop for Service {
+    fn drop(&mut self) {
+        self.owned_runtime
+            .take()
+            .into_iter()
+            .for_each(tokio::runtime::Runtime::shutdown_background);
+    }
 }
 
 impl Service {
@@ -101,28 +122,36 @@ impl Service {
             .enable_all()
             .build()
             .unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
-        let (url, state) =
-            (format!("http://{}", listener.local_addr().unwrap()), Arc::<Mutex<State>>::default());
-        let shared = state.clone();
-        runtime.spawn(async move {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        listener.set_nonblocking(true).unwrap();
+        let service = Self {
+            state: Arc::default(),
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            runtime: runtime.handle().clone(),
+            owned_runtime: Some(runtime),
+        };
+        let door = service.door(None);
+        service.runtime.spawn(async move {
+            let listener = tokio::net::TcpListener::from_std(listener).unwrap();
             while let Ok((socket, _)) = listener.accept().await {
                 socket.set_nodelay(true).unwrap();
-                tokio::spawn(serve(
-                    socket,
-                    Context { state: shared.clone(), cut: Arc::default(), is_secure: false },
-                ));
+                tokio::spawn(door.clone().serve(socket));
             }
         });
-        Self { state, url, runtime }
+        service
+    }
+
+    /// A way in for connections that something else accepts, such as those with TLS.
+    pub fn door(&self, gatekeeper: Option<Gatekeeper>) -> Door {
+        Door { state: self.state.clone(), gatekeeper }
     }
 
     /// With the table `p.d.t`.
     pub fn with_table(fields: Value) -> Self {
         let service = Self::start();
-        let resource = json!({"tableReference": {"tableId": "t"}, "type": "TABLE", "etag": "0", "schema": {"fields": fields}});
+        let resource = json!({"tableReference": {"tableId": "t"}, "schema": {"fields": fields}});
         service.state().datasets.insert("d".into(), json!({}));
-        service.state().tables.insert("d.t".into(), LiveTable { resource, rows: Vec::new() });
+        service.state().put_table("d.t", resource);
         service
     }
 
@@ -156,24 +185,52 @@ impl Service {
     }
 }
 
-async fn serve(
-    socket: impl tokio::io::AsyncRead + tokio::io::AsyncWrite + Unpin + Send + 'static,
-    context: Context,
-) {
-    let cut = context.cut.clone();
-    let handler = axum::Router::new().fallback(move |request: Request| async move {
-        if request.uri().path() == "/token" {
-            return auth::issue_token(context, request).await;
+#[derive(Clone)]
+pub struct Door {
+    state: Arc<Mutex<State>>,
+    gatekeeper: Option<Gatekeeper>,
+}
+
+impl Door {
+    pub async fn serve(
+        self,
+        socket: impl tokio::io::AsyncRead + tokio::io::AsyncWrite + Unpin + Send + 'static,
+    ) {
+        let cut = Arc::<Notify>::default();
+        let context = Context { state: self.state, cut: cut.clone(), gatekeeper: self.gatekeeper };
+        let handler = axum::Router::new().fallback(move |request: Request| async move {
+            match request
+                .uri()
+                .path()
+                .strip_prefix("/google.cloud.bigquery.storage.v1.BigQueryWrite/")
+            {
+                Some(method) => storage::handle(context, method.to_owned(), request).await,
+                None => rest::handle(context, request).await,
+            }
+        });
+        let builder = hyper_util::server::conn::auto::Builder::new(TokioExecutor::new());
+        tokio::select! {
+            _ = builder.serve_connection(TokioIo::new(socket), TowerToHyperService::new(handler)) => {}
+            () = cut.notified() => {}
         }
-        match request.uri().path().strip_prefix("/google.cloud.bigquery.storage.v1.BigQueryWrite/")
-        {
-            Some(method) => storage::handle(context, method.to_owned(), request).await,
-            None => rest::handle(context, request).await,
+    }
+}
+
+impl State {
+    /// Creates the table `dataset.table`, or replaces its resource.
+    pub fn put_table(&mut self, id: &str, mut resource: Value) {
+        resource["type"] = json!("TABLE");
+        resource["etag"] = json!("0");
+        self.tables.entry(id.to_owned()).or_default().set_resource(resource);
+    }
+}
+
+impl LiveTable {
+    /// Its rows follow the schema: a new column is NULL in them, and a dropped one is gone.
+    fn set_resource(&mut self, resource: Value) {
+        for row in &mut self.rows {
+            rows::reshape(row, &self.resource["schema"]["fields"], &resource["schema"]["fields"]);
         }
-    });
-    let builder = hyper_util::server::conn::auto::Builder::new(TokioExecutor::new());
-    tokio::select! {
-        _ = builder.serve_connection(TokioIo::new(socket), TowerToHyperService::new(handler)) => {}
-        () = cut.notified() => {}
+        self.resource = resource;
     }
 }
