@@ -1,6 +1,7 @@
 //! bqschema beside its peers. `docs/performance.md` has the commands and the figures.
 
 mod data;
+mod formats;
 #[cfg(test)]
 mod gcloud;
 mod infer;
@@ -33,6 +34,8 @@ fn main() {
         ["ndjson"] => ndjson::run(""),
         ["ndjson", only] => ndjson::run(only),
         ["peer", peer, table, input, output] => peers::as_process(peer, table, input, output),
+        ["formats", python] => formats::run(python, ""),
+        ["formats", python, only] => formats::run(python, only),
         ["infer", python] => infer::run(python),
         ["write"] => write::run(),
         ["write-peer", table, input, address] => write::peer(table, input, address),
@@ -42,7 +45,7 @@ fn main() {
         ["sink-memory", url, rows] => sink::send_for_memory(url, rows),
         ["server", table, delay, rows] => server::serve(table, delay, rows),
         _ => eprintln!(
-            "usage: benches rows | ndjson [SHAPE] | infer PYTHON | write | sink | read PYTHON | typed-read"
+            "usage: benches rows | ndjson [SHAPE] | formats PYTHON [SHAPE] | infer PYTHON | write | sink | read PYTHON | typed-read"
         ),
     }
 }

@@ -1,4 +1,4 @@
-//! Three other ways from NDJSON to a Write API payload.
+//! Other ways from NDJSON and CSV to a Write API payload.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, BufWriter, Write};
@@ -27,6 +27,7 @@ pub fn as_process(peer: &str, table: &str, input: &str, output: &str) {
 pub fn convert(peer: &str, table: &str, input: impl BufRead, out: &mut impl Write) {
     match (peer, table) {
         ("arrow-json", _) => arrow(table, input, out),
+        ("arrow-csv", _) => arrow_csv(table, input, out),
         ("prost-reflect", _) => {
             let descriptor = descriptor(table);
             by_line(input, out, |line| {
@@ -93,6 +94,22 @@ fn arrow(table: &str, input: impl BufRead, out: &mut impl Write) {
     let schema = Arc::new(Schema::new(arrow_fields(data::table(table).columns())));
     let mut writer = arrow_ipc::writer::StreamWriter::try_new(out, &schema).unwrap();
     for batch in arrow_json::ReaderBuilder::new(schema.clone()).build(input).unwrap() {
+        writer.write(&batch.unwrap()).unwrap();
+    }
+    writer.finish().unwrap();
+}
+
+/// It leaves nested columns as unchecked text, which flatters it.
+fn arrow_csv(table: &str, input: impl BufRead, out: &mut impl Write) {
+    let flat = |field: &Arc<Field>| match field.data_type().is_nested() {
+        true => Field::new(field.name(), DataType::Utf8, true),
+        false => Field::clone(field),
+    };
+    let fields: Fields = arrow_fields(data::table(table).columns()).iter().map(flat).collect();
+    let schema = Arc::new(Schema::new(fields));
+    let mut writer = arrow_ipc::writer::StreamWriter::try_new(out, &schema).unwrap();
+    let reader = arrow_csv::ReaderBuilder::new(schema.clone()).with_header(true);
+    for batch in reader.build_buffered(input).unwrap() {
         writer.write(&batch.unwrap()).unwrap();
     }
     writer.finish().unwrap();

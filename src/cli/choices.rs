@@ -4,10 +4,10 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use crate::Wire;
 use crate::client::StreamKind;
-use crate::ingest::JsonColumns;
+use crate::ingest::{InputFormat, JsonColumns};
 use crate::review::ReportFormat;
 use crate::schema::SchemaFormat;
-use crate::value::EpochUnit;
+use crate::value::{DateOrder, EpochUnit};
 
 /// A word that a flag takes, what it stands for, and its help.
 type Choice<T> = (&'static str, T, &'static str);
@@ -35,6 +35,26 @@ pub(super) fn schema_format() -> impl TypedValueParser<Value = SchemaFormat> {
         ("json", SchemaFormat::Json, "BigQuery's own, in .json, .bq or .schema"),
         ("yaml", SchemaFormat::Yaml, "The same keys, in .yaml or .yml"),
         ("sql", SchemaFormat::Sql, "CREATE TABLE statements, in .sql"),
+    ])
+}
+
+pub(super) fn input_format() -> impl TypedValueParser<Value = InputFormat> {
+    parser(&[
+        ("json", InputFormat::Json, "One object on each line, or one array of objects"),
+        ("csv", InputFormat::Csv, "With commas, semicolons, tabs or bars between the fields"),
+        ("tsv", InputFormat::Tsv, "With tabs between the fields"),
+        (
+            "parquet",
+            InputFormat::Parquet,
+            "Compressed with Snappy, gzip, zstd or LZ4, or not at all",
+        ),
+    ])
+}
+
+pub(super) fn date_order() -> impl TypedValueParser<Value = DateOrder> {
+    parser(&[
+        ("dmy", DateOrder::DayFirst, "Day, month, year"),
+        ("mdy", DateOrder::MonthFirst, "Month, day, year"),
     ])
 }
 

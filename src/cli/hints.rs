@@ -3,7 +3,7 @@
 use crate::client;
 use crate::diagnostic::{Diagnostic, Diagnostics, Remedy};
 use crate::ingest::Reject;
-use crate::row::ErrorKind;
+use crate::row::{ErrorKind, Misreading};
 use crate::value;
 
 const BAD_ROW_HELP: &str = "mend the row, or use --rejects FILE to go on past bad rows";
@@ -14,7 +14,18 @@ pub(super) fn with_flag(problem: &Diagnostic) -> Diagnostic {
     let hint = match remedy {
         Remedy::AddIncludeFolder => "name the folder where import paths start with `--include`",
         Remedy::EnableCdc => "remove it from the table; `--cdc` adds it to the rows",
-        Remedy::ReadRowsAsChanges => "--cdc leaves it out of the schema",
+        Remedy::ReadRowsAsChanges => "--cdc reads the rows as changes",
+        Remedy::IgnoreUnknownColumns => "--ignore-unknown skips the columns that the table lacks",
+        Remedy::ReadWithoutHeader => {
+            "--no-header matches fields by position, and --delimiter names another delimiter"
+        }
+        Remedy::SkipRows(lines) => {
+            return problem.clone().with_help(format!("--skip-rows {lines} starts at the header"));
+        }
+        Remedy::SetEncoding => {
+            "--encoding names the file's encoding, such as windows-1252 or utf-16le"
+        }
+        Remedy::SetFormat => "--format csv, --format tsv or --format parquet names the format",
         Remedy::ChooseJsonStrings => {
             "write null for NaN; --json-columns value keeps such strings, and --json-columns text reads them"
         }
@@ -29,8 +40,21 @@ pub(super) fn with_flag(problem: &Diagnostic) -> Diagnostic {
 }
 
 /// What follows the reason of a reject: the flag that would let the row through, if there is one.
-pub(super) fn for_reject(reject: &Reject) -> &'static str {
-    match reject.error.kind() {
+pub(super) fn for_reject(reject: &Reject) -> String {
+    match reject.error.misreading() {
+        Some(Misreading::DateOrder) => " (--date-order dmy or --date-order mdy says which it is)",
+        Some(Misreading::DecimalComma) => " (--decimal-comma reads the comma as the point)",
+        Some(Misreading::NullMarker(text)) => {
+            return format!(" (--null '{text}' reads it as NULL)");
+        }
+        Some(Misreading::Encoding) => " (--encoding names the file's own, such as windows-1252)",
+        None => for_kind(reject.error.kind()),
+    }
+    .to_owned()
+}
+
+fn for_kind(kind: ErrorKind) -> &'static str {
+    match kind {
         ErrorKind::InvalidValue(value::ErrorKind::TooPrecise) => " (--round rounds it)",
         ErrorKind::InvalidValue(value::ErrorKind::UnknownEpochUnit) => {
             " (--epoch millis, --epoch micros or --epoch seconds says what it counts)"

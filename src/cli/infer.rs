@@ -25,6 +25,9 @@ pub(super) struct Infer {
     /// The rows are upserts and deletes, so _CHANGE_TYPE is no column
     #[arg(long)]
     cdc: bool,
+    /// Leave out the columns of a CSV file that have no name in its header
+    #[arg(long)]
+    ignore_unknown: bool,
 }
 
 impl Infer {
@@ -34,7 +37,7 @@ impl Infer {
         let base = project.as_ref().map(|project| self.table.pick(project, None)).transpose()?;
         let options = InferOptions {
             base: base.map(|entry| entry.table().clone()),
-            dialect: self.rows.dialect(),
+            dialect: ingest::Options { ignore_unknown: self.ignore_unknown, ..self.rows.dialect() },
             cdc: self.cdc || base.is_some_and(|entry| entry.format().cdc),
             threads: self.rows.threads,
         };

@@ -97,7 +97,7 @@ enum Command {
         after_help = "Examples:\n  bqschema apply schemas --dataset my-project.lms --location EU --dry-run\n  bqschema apply --env prod --run-ddl"
     )]
     Apply(deploy::Apply),
-    /// Load NDJSON through the Storage Write API; all or nothing by default
+    /// Load rows through the Storage Write API; all or nothing by default
     #[command(after_help = "Examples:
   bqschema write my-project.lms.students students.ndjson
   tail -f events.ndjson | bqschema write my-project.lms.events --stream committed")]
@@ -127,6 +127,13 @@ enum Command {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    // A panic of the Parquet reader is reported as a damaged file, so it needs no message of its own.
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !crate::ingest::is_decoding_parquet() {
+            report_panic(panic);
+        }
+    }));
     outcome::exit_code(run(Arguments::parse().command))
 }
 

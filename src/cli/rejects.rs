@@ -66,7 +66,7 @@ impl RejectsFile {
             file: reject.file.to_string_lossy(),
             line: reject.line,
             column: reject.error.column().map(Cow::from),
-            error: [reject.error.reason(), hints::for_reject(reject)].concat(),
+            error: [reject.error.reason(), &hints::for_reject(reject)].concat(),
             row: text.map(String::from_utf8_lossy),
             row_base64: undecodable.map(|bytes| base64::prelude::BASE64_STANDARD.encode(bytes)),
             in_doubt: reject.is_in_doubt,

@@ -11,9 +11,11 @@ use super::output_file::is_stream;
 use super::rejects::{self, RejectsFile};
 use crate::atomic;
 use crate::diagnostic::Diagnostic;
-use crate::ingest::{self, Input, JsonColumns};
+use crate::ingest::{
+    self, CsvOptions, Input, InputFormat, InputOptions, JsonColumns, TextEncoding,
+};
 use crate::project::files;
-use crate::value::EpochUnit;
+use crate::value::{DateOrder, EpochUnit};
 
 #[derive(Args)]
 pub(super) struct RowOptions {
@@ -22,16 +24,25 @@ pub(super) struct RowOptions {
     /// Go on past bad rows, and keep them here with their errors
     #[arg(long, value_name = "FILE")]
     pub rejects: Option<PathBuf>,
-    /// Skip keys that are no column
+    /// Skip keys, and columns of a file, that the table lacks
     #[arg(long)]
     ignore_unknown: bool,
 }
 
 #[derive(Args)]
 pub(super) struct RowInputs {
-    /// NDJSON files, gzipped or not; none, or `-`, is stdin
+    /// Files of NDJSON, a JSON array, CSV, TSV or Parquet; none, or `-`, is stdin
     #[arg(value_name = "ROWS")]
     paths: Vec<PathBuf>,
+    /// The format of the files [default: by each file's ending, or else json]
+    #[arg(long, ignore_case = true, value_parser = choices::input_format())]
+    format: Option<InputFormat>,
+    /// The encoding of text without a byte order mark, such as windows-1252 [default: utf-8]
+    #[arg(long, value_name = "LABEL", value_parser = parse_encoding)]
+    encoding: Option<TextEncoding>,
+    /// The order of a date that ends with its year, such as 01/02/2024
+    #[arg(long, value_name = "ORDER", ignore_case = true, value_parser = choices::date_order())]
+    date_order: Option<DateOrder>,
     /// How many threads read rows [default: all cores]
     #[arg(long, value_name = "N")]
     pub threads: Option<NonZero<usize>>,
@@ -44,6 +55,35 @@ pub(super) struct RowInputs {
     /// Round digits beyond a microsecond, or beyond 9 (NUMERIC) or 38 (BIGNUMERIC) places
     #[arg(long)]
     round: bool,
+    /// The character between fields, or `tab` [default: the one that the header shows]
+    #[arg(long, value_name = "CHAR", value_parser = parse_delimiter, help_heading = CSV)]
+    delimiter: Option<u8>,
+    /// The first row is data; match fields to columns by position
+    #[arg(long, help_heading = CSV)]
+    no_header: bool,
+    /// Pass this many lines before the header, such as a title
+    #[arg(long, value_name = "N", default_value_t = 0, help_heading = CSV)]
+    skip_rows: u64,
+    /// A text that means NULL when it has no quotes; may be repeated
+    #[arg(long = "null", value_name = "TEXT", allow_hyphen_values = true, help_heading = CSV)]
+    nulls: Vec<String>,
+    /// Numbers have a comma for their point, as in 1234,5
+    #[arg(long, help_heading = CSV)]
+    decimal_comma: bool,
+}
+
+const CSV: &str = "CSV and TSV";
+
+fn parse_encoding(label: &str) -> Result<TextEncoding, String> {
+    label.parse().map_err(|error: Diagnostic| error.help().unwrap_or_default().to_owned())
+}
+
+fn parse_delimiter(text: &str) -> Result<u8, &'static str> {
+    match text.as_bytes() {
+        b"tab" | b"\\t" => Ok(b'\t'),
+        [delimiter] => Ok(*delimiter),
+        _ => Err("a delimiter is one ASCII character, or `tab`"),
+    }
 }
 
 impl RowInputs {
@@ -51,19 +91,36 @@ impl RowInputs {
         ingest::Options {
             json_columns: self.json_columns,
             epoch: self.epoch,
+            date_order: self.date_order,
             round: self.round,
             ..ingest::Options::default()
         }
     }
 
     pub fn inputs(&self) -> Result<Vec<Input>, Diagnostic> {
-        if self.paths.is_empty() {
-            return Ok(vec![Input::stdin()]);
-        }
-        let open = |path: &PathBuf| {
-            if path == Path::new("-") { Ok(Input::stdin()) } else { Input::file(path) }
+        let csv = CsvOptions {
+            delimiter: self.delimiter,
+            no_header: self.no_header,
+            skip_rows: self.skip_rows,
+            nulls: self.nulls.clone(),
+            decimal_comma: self.decimal_comma,
         };
-        self.paths.iter().map(open).collect()
+        let stdin = [PathBuf::from("-")];
+        let paths = if self.paths.is_empty() { &stdin[..] } else { &self.paths };
+        let is_csv = |path| {
+            let format = self.format.unwrap_or_else(|| InputFormat::of_path(path));
+            matches!(format, InputFormat::Csv | InputFormat::Tsv)
+        };
+        if csv != CsvOptions::default() && !paths.iter().any(is_csv) {
+            let error = Diagnostic::failure("a flag for CSV is given, and no input is read as CSV");
+            return Err(error.with_help("add --format csv"));
+        }
+        let options = InputOptions { format: self.format, encoding: self.encoding, csv };
+        let open = |path: &PathBuf| {
+            let input = if path == Path::new("-") { Input::stdin() } else { Input::file(path)? };
+            Ok(input.with_options(options.clone()))
+        };
+        paths.iter().map(open).collect()
     }
 }
 

@@ -61,6 +61,16 @@ pub enum Remedy {
     ChooseJsonStrings,
     /// Say that the rows are upserts and deletes.
     ReadRowsAsChanges,
+    /// Skip the columns of a file that the table lacks.
+    IgnoreUnknownColumns,
+    /// Say that a file has no header.
+    ReadWithoutHeader,
+    /// Skip this many lines at the start of a file.
+    SkipRows(u64),
+    /// Name the encoding of a file.
+    SetEncoding,
+    /// Name the format of a file.
+    SetFormat,
 }
 
 /// One problem. It displays in the manner of rustc.

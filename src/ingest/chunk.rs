@@ -4,10 +4,12 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::encoder::{TableEncoder, ValueEncoder};
+use super::members::Object;
 use super::origin::{Origin, RowIndex};
 use super::{MissingValue, Reject};
 use crate::Batch;
-use crate::row::{Dynamic, Error};
+use crate::row::{Buffer, Dynamic, Error};
 
 /// What became of some consecutive rows of one input.
 #[derive(Debug)]
@@ -138,10 +140,27 @@ impl ChunkBuilder {
         self.batch.len() + self.rejects.len()
     }
 
+    /// Adds the row that `encode` writes, or nothing if that fails.
+    #[inline(always)]
+    pub fn push(
+        &mut self,
+        encoder: &mut TableEncoder,
+        encode: impl FnOnce(&mut Object, &mut ValueEncoder, &mut Buffer) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let row_start = self.batch.byte_len();
+        self.batch.push_with(
+            encoder.wire,
+            #[inline(always)]
+            |out| encode(&mut encoder.root, &mut encoder.values, out),
+        )?;
+        if !encoder.fields_with_default.is_empty() {
+            self.note_missing_values(row_start, encoder.missing_values());
+        }
+        Ok(())
+    }
+
     /// Notes what the batch's last row, which starts at `row_start`, wants for its missing values.
-    ///
-    /// Only a table that has a column with a default needs this.
-    pub fn note_missing_values(
+    fn note_missing_values(
         &mut self,
         row_start: usize,
         wanted: impl Iterator<Item = MissingValue> + Clone,

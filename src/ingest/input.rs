@@ -1,20 +1,23 @@
-//! Files and pipes, and the guard against a file that changes while it is read.
+//! Where rows come from: files, pipes and record batches.
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::SystemTime;
 
+use super::file_version::{FileVersion, UnchangedFile};
+use super::{InputFormat, InputOptions};
 use crate::diagnostic::Diagnostic;
 
-/// A source of rows: a file, or any reader.
+/// A source of rows: a file, any reader, or Arrow record batches.
 ///
-/// Text may be UTF-8, or UTF-16 with a byte order mark, and gzipped or not.
+/// The ending of its name gives its [`InputFormat`]. Text may be UTF-8, or UTF-16 with a byte
+/// order mark, and gzipped or not. [`Self::with_options`] covers all other cases.
 pub struct Input {
     name: PathBuf,
     kind: Kind,
+    options: InputOptions,
 }
 
 enum Kind {
@@ -25,13 +28,44 @@ enum Kind {
     /// A FIFO or a device. Opening one can block, so that too waits for its turn.
     NamedPipe,
     Reader(Box<dyn Read + Send>),
+    #[cfg(feature = "arrow")]
+    Batches(super::arrow::RecordBatches),
 }
 
-/// An input whose turn has come.
+/// What an input holds, once its turn has come.
+pub(super) enum Opened {
+    Bytes(OpenInput),
+    #[cfg(feature = "arrow")]
+    Batches(super::arrow::RecordBatches),
+}
+
 pub(super) struct OpenInput {
-    pub bytes: Box<dyn Read + Send>,
+    pub bytes: OpenBytes,
+    pub format: InputFormat,
+    pub options: InputOptions,
+    /// How much of all the inputs has been read.
+    pub bytes_read: Arc<AtomicU64>,
+}
+
+pub(super) enum OpenBytes {
+    File(UnchangedFile),
+    Pipe(Box<dyn Read + Send>),
+}
+
+impl OpenInput {
     /// Whether more may be slow to come, so that rows should be passed on as they arrive.
-    pub is_pipe: bool,
+    pub fn is_pipe(&self) -> bool {
+        matches!(self.bytes, OpenBytes::Pipe(_))
+    }
+
+    /// Each byte that is read is added to `bytes_read`.
+    pub fn into_bytes(self) -> Box<dyn Read + Send> {
+        let inner = match self.bytes {
+            OpenBytes::File(file) => Box::new(file),
+            OpenBytes::Pipe(pipe) => pipe,
+        };
+        Box::new(CountingReader { inner, bytes_read: self.bytes_read })
+    }
 }
 
 impl Input {
@@ -50,7 +84,7 @@ impl Input {
         } else {
             Kind::NamedPipe
         };
-        Ok(Self { name: path.to_owned(), kind })
+        Ok(Self::new(path, kind))
     }
 
     /// The process's standard input. If that is an ordinary file, it too must not change.
@@ -60,12 +94,48 @@ impl Input {
             Some(Kind::OpenFile(file, FileVersion::of(&metadata)))
         });
         let kind = redirected_file.unwrap_or_else(|| Kind::Reader(Box::new(io::stdin())));
-        Self { name: "<stdin>".into(), kind }
+        Self::new("<stdin>", kind)
     }
 
     /// Any other source. Its rows are passed on as soon as they arrive.
     pub fn reader(name: impl Into<PathBuf>, reader: impl Read + Send + 'static) -> Self {
-        Self { name: name.into(), kind: Kind::Reader(Box::new(reader)) }
+        Self::new(name, Kind::Reader(Box::new(reader)))
+    }
+
+    /// Arrow record batches, which are read by the rules for Parquet.
+    #[cfg(feature = "arrow")]
+    pub fn record_batches<I>(name: impl Into<PathBuf>, batches: I) -> Self
+    where
+        I: IntoIterator<Item = Result<arrow_array::RecordBatch, arrow_schema::ArrowError>>,
+        I::IntoIter: Send + 'static,
+    {
+        Self::new(name, Kind::Batches(Box::new(batches.into_iter())))
+    }
+
+    fn new(name: impl Into<PathBuf>, kind: Kind) -> Self {
+        Self { name: name.into(), kind, options: InputOptions::default() }
+    }
+
+    /// Says how it is written.
+    #[must_use]
+    pub fn with_options(self, options: InputOptions) -> Self {
+        Self { options, ..self }
+    }
+
+    fn format(&self) -> InputFormat {
+        self.options.format.unwrap_or_else(|| InputFormat::of_path(&self.name))
+    }
+
+    /// The options that bear on its format, with that format filled in.
+    #[cfg(feature = "client")]
+    pub(crate) fn effective_options(&self) -> InputOptions {
+        let format = self.format();
+        let is_csv = matches!(format, InputFormat::Csv | InputFormat::Tsv);
+        InputOptions {
+            format: Some(format),
+            encoding: self.options.encoding.filter(|_| format != InputFormat::Parquet),
+            csv: if is_csv { self.options.csv.clone() } else { Default::default() },
+        }
     }
 
     /// What errors call it.
@@ -77,7 +147,7 @@ impl Input {
     pub fn size(&self) -> Option<u64> {
         match &self.kind {
             Kind::File(version) | Kind::OpenFile(_, version) => Some(version.bytes),
-            Kind::NamedPipe | Kind::Reader(_) => None,
+            _ => None,
         }
     }
 
@@ -93,19 +163,21 @@ impl Input {
     /// The file at `path`, which must still be the `version` that was noted earlier.
     #[cfg(feature = "client")]
     pub(crate) fn file_at_version(path: &Path, version: FileVersion) -> Self {
-        Self { name: path.to_owned(), kind: Kind::File(version) }
+        Self::new(path, Kind::File(version))
     }
 
     /// Each byte that is read is added to `bytes_read`.
-    pub(super) fn open(self, bytes_read: Arc<AtomicU64>) -> io::Result<OpenInput> {
-        let is_pipe = self.size().is_none();
-        let inner: Box<dyn Read + Send> = match self.kind {
-            Kind::File(version) => Box::new(version.open(&self.name)?),
-            Kind::OpenFile(file, version) => Box::new(UnchangedFile { file, version }),
-            Kind::NamedPipe => Box::new(File::open(&self.name)?),
-            Kind::Reader(reader) => reader,
+    pub(super) fn open(self, bytes_read: Arc<AtomicU64>) -> io::Result<Opened> {
+        let format = self.format();
+        let bytes = match self.kind {
+            Kind::File(version) => OpenBytes::File(version.open(&self.name)?),
+            Kind::OpenFile(file, version) => OpenBytes::File(UnchangedFile::new(file, version)),
+            Kind::NamedPipe => OpenBytes::Pipe(Box::new(File::open(&self.name)?)),
+            Kind::Reader(reader) => OpenBytes::Pipe(reader),
+            #[cfg(feature = "arrow")]
+            Kind::Batches(batches) => return Ok(Opened::Batches(batches)),
         };
-        Ok(OpenInput { bytes: Box::new(CountingReader { inner, bytes_read }), is_pipe })
+        Ok(Opened::Bytes(OpenInput { bytes, format, options: self.options, bytes_read }))
     }
 }
 
@@ -124,64 +196,6 @@ fn stdin_as_file() -> io::Result<File> {
 #[cfg(not(unix))]
 fn stdin_as_file() -> io::Result<File> {
     Err(io::ErrorKind::Unsupported.into())
-}
-
-/// What shows, without reading a file, that it has shrunk, grown or been rewritten.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct FileVersion {
-    bytes: u64,
-    modified: Option<SystemTime>,
-    /// Unix's change time, in seconds and nanoseconds. `cp -p` can set `modified` back, but not this.
-    changed: Option<(i64, i64)>,
-}
-
-impl FileVersion {
-    fn of(metadata: &Metadata) -> Self {
-        #[cfg(unix)]
-        let changed = {
-            use std::os::unix::fs::MetadataExt;
-            Some((metadata.ctime(), metadata.ctime_nsec()))
-        };
-        #[cfg(not(unix))]
-        let changed = None;
-        Self { bytes: metadata.len(), modified: metadata.modified().ok(), changed }
-    }
-
-    /// Opens the file for reads that fail once it is no longer this version.
-    pub fn open(self, path: &Path) -> io::Result<impl Read + Send + use<>> {
-        Ok(UnchangedFile { file: File::open(path)?, version: self })
-    }
-
-    /// Fails unless `metadata` is that of this version.
-    pub fn check(self, metadata: &Metadata) -> io::Result<()> {
-        let current = Self::of(metadata);
-        if current == self {
-            return Ok(());
-        }
-        let what = match current.bytes.cmp(&self.bytes) {
-            std::cmp::Ordering::Less => "shrunk",
-            std::cmp::Ordering::Equal => "changed",
-            std::cmp::Ordering::Greater => "grown",
-        };
-        Err(io::Error::other(format!(
-            "the file has {what} since the run began; \
-             send a file that is still being written through a pipe"
-        )))
-    }
-}
-
-struct UnchangedFile {
-    file: File,
-    version: FileVersion,
-}
-
-impl Read for UnchangedFile {
-    /// The check comes after the read, so no byte of another version is ever passed on.
-    fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
-        let count = self.file.read(space)?;
-        self.version.check(&self.file.metadata()?)?;
-        Ok(count)
-    }
 }
 
 struct CountingReader {

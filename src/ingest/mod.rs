@@ -1,7 +1,7 @@
 //! Turns files of rows into wire rows: in order, on all cores and in bounded memory.
 //!
-//! This module holds what no format owns. A format is a folder below it that implements
-//! `RowSource`, which says how to cut an input into pieces and how to encode one piece.
+//! An [`Input`] is NDJSON, a JSON array, CSV or TSV. With the `parquet` feature it may be Parquet,
+//! and with `arrow` some record batches. [`read`] encodes inputs, and [`infer()`] finds their schema.
 //!
 //! ```
 //! use bqschema::ingest::{self, Input};
@@ -17,14 +17,26 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#[cfg(feature = "arrow")]
+mod arrow;
+mod cell;
 mod chunk;
+mod csv;
 mod encode;
+mod encoder;
+mod file_version;
+mod format;
+mod heading;
 mod infer;
 mod input;
 pub mod json;
+mod members;
 mod missing;
+mod names;
 mod options;
 mod origin;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod pieces;
 mod pool;
 mod reject;
@@ -36,16 +48,20 @@ pub use chunk::Chunk;
 #[cfg(feature = "client")]
 pub(crate) use chunk::Run;
 pub use encode::Encode;
-pub use infer::{InferError, InferOptions, Inferred, Widening, infer};
 #[cfg(feature = "client")]
-pub(crate) use input::FileVersion;
+pub(crate) use file_version::FileVersion;
+pub use format::{CsvOptions, InputFormat, InputOptions};
+pub use infer::{InferError, InferOptions, Inferred, Widening, infer};
 pub use input::Input;
 pub use missing::MissingValue;
 pub use options::{JsonColumns, Options};
 #[cfg(feature = "client")]
 pub(crate) use origin::Origin;
+#[cfg(feature = "cli")]
+pub(crate) use parquet::is_decoding as is_decoding_parquet;
 pub use reject::Reject;
 pub use stream::{Chunks, StreamOptions};
+pub use text::TextEncoding;
 
 use crate::layout::Layout;
 
@@ -56,5 +72,5 @@ pub fn read(
     inputs: Vec<Input>,
     stream_options: StreamOptions,
 ) -> Chunks {
-    json::Encoder::new(layout, options).stream(inputs, stream_options)
+    Chunks::new(stream::EncodeJob::new(layout, options, stream_options), inputs)
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::value::load::Dialect;
-use crate::value::{EpochUnit, Excess};
+use crate::value::{DateOrder, EpochUnit, Excess};
 
 /// The readings that settle what Google's own dialects disagree on. By default such a row is refused.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,9 +14,12 @@ pub struct Options {
     /// What a number given for a `TIMESTAMP` counts. Unless set, it is seconds if that gives a
     /// time in the years 1900 to 2199, and is refused otherwise.
     pub epoch: Option<EpochUnit>,
+    /// The order of day and month in a date that ends with its year. Unless set, such a date is refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub date_order: Option<DateOrder>,
     /// Whether to round digits beyond a microsecond, or beyond 9 (`NUMERIC`) or 38 (`BIGNUMERIC`) places.
     pub round: bool,
-    /// Whether to skip keys that are no column. `_CHANGE_TYPE` is never skipped.
+    /// Whether to skip keys, and columns of a file, that the table lacks. `_CHANGE_TYPE` is never skipped.
     pub ignore_unknown: bool,
     /// Refuses a time that rounds past the year 9999, as the writer of a format 1 checkpoint did.
     #[serde(skip)]
@@ -30,7 +33,7 @@ impl Options {
             (true, false) => Excess::Round,
             (true, true) => Excess::RoundWithinRange,
         };
-        Dialect { epoch: self.epoch, excess }
+        Dialect { epoch: self.epoch, excess, date_order: self.date_order }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Leads from an encoded row back to its place in the input, for when BigQuery refuses it.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -20,7 +21,7 @@ pub(super) struct RowPlace<'a> {
     /// Counted from 0 within the piece.
     pub line: u64,
     /// None unless the piece's text was kept.
-    pub text: Option<&'a [u8]>,
+    pub text: Option<Cow<'a, [u8]>>,
 }
 
 /// Where the rows of one chunk came from.
@@ -49,7 +50,7 @@ impl Origin {
             file: self.file.clone(),
             line: self.lines_before + place.line + 1,
             error,
-            text: place.text.map(<[u8]>::to_vec),
+            text: place.text.map(Cow::into_owned),
             is_in_doubt: false,
             row_number,
         }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::Input;
+use super::heading::Expected;
 use super::pool::{self, Results};
 use super::source::{self, Piece, RowSource, SourceError};
 use crate::diagnostic::Diagnostic;
@@ -19,6 +20,8 @@ const SMALL_INPUT_BYTES: u64 = 256 << 10;
 /// What is done with each piece. Each thread has a clone.
 pub(super) trait Job: Clone + Send + 'static {
     type Output: Send + 'static;
+
+    fn expected_columns(&self) -> Expected;
 
     fn run(&mut self, piece: &Piece, file: &Arc<Path>) -> Done<Self::Output>;
 }
@@ -42,7 +45,7 @@ pub(super) struct Pieces<T> {
     results: Results<(InputId, Result<Done<T>, SourceError>)>,
     bytes_read: Arc<AtomicU64>,
     /// The index of the input that the last piece came from.
-    input_index: usize,
+    input_index: Option<usize>,
     lines_of_input: u64,
 }
 
@@ -51,6 +54,7 @@ pub(super) struct Pieces<T> {
 struct InputId {
     index: usize,
     name: Arc<Path>,
+    header_lines: u64,
 }
 
 impl<T> Pieces<T> {
@@ -64,12 +68,18 @@ impl<T> Pieces<T> {
         let reader = Reader {
             waiting: inputs.into_iter().enumerate().collect(),
             current: None,
+            expected: job.expected_columns(),
             bytes_read: bytes_read.clone(),
         };
         let workers = std::iter::repeat_n(job, threads)
             .map(|job| Worker { job, piece: Piece::default() })
             .collect();
-        Self { results: pool::run(reader, workers), bytes_read, input_index: 0, lines_of_input: 0 }
+        Self {
+            results: pool::run(reader, workers),
+            bytes_read,
+            input_index: None,
+            lines_of_input: 0,
+        }
     }
 
     /// How much of the inputs has been read, as they are on disk.
@@ -82,16 +92,20 @@ impl<T> Pieces<T> {
         input: &InputId,
         result: Result<Done<T>, SourceError>,
     ) -> Result<Placed<T>, Diagnostic> {
-        if input.index != self.input_index {
-            self.input_index = input.index;
-            self.lines_of_input = 0;
+        if Some(input.index) != self.input_index {
+            self.input_index = Some(input.index);
+            self.lines_of_input = input.header_lines;
         }
         let done = result.map_err(|error| match error {
             SourceError::Unreadable(error) => Diagnostic::io("read", &input.name, error),
-            SourceError::WrongFormat(reason) => Diagnostic::error(reason).in_file(&input.name),
-            SourceError::BadLine(reason) => {
-                let line = self.lines_of_input + 1;
-                Diagnostic::error(format!("{}:{line}: {reason}", input.name.display()))
+            SourceError::Malformed { reason, line, remedy } => {
+                let error = match line.map(|line| self.lines_of_input + line + 1) {
+                    Some(line) => {
+                        Diagnostic::error(format!("{}:{line}: {reason}", input.name.display()))
+                    }
+                    None => Diagnostic::error(reason).in_file(&input.name),
+                };
+                remedy.into_iter().fold(error, Diagnostic::with_remedy)
             }
         })?;
         let lines_before = self.lines_of_input;
@@ -124,6 +138,7 @@ impl<T> Iterator for Pieces<T> {
 struct Reader {
     waiting: VecDeque<(usize, Input)>,
     current: Option<(InputId, Box<dyn RowSource>)>,
+    expected: Expected,
     bytes_read: Arc<AtomicU64>,
 }
 
@@ -142,10 +157,13 @@ impl Reader {
                 }
             }
             let (index, input) = self.waiting.pop_front()?;
-            let id = InputId { index, name: input.name().into() };
+            let id = InputId { index, name: input.name().into(), header_lines: 0 };
             let opened = input.open(self.bytes_read.clone()).map_err(SourceError::from);
-            match opened.and_then(source::open) {
-                Ok(source) => self.current = Some((id, source)),
+            match opened.and_then(|opened| source::open(opened, &self.expected)) {
+                Ok(source) => {
+                    let id = InputId { header_lines: source.header_lines(), ..id };
+                    self.current = Some((id, source));
+                }
                 Err(error) => return Some(self.fail(id, error)),
             }
         }
@@ -174,13 +192,13 @@ impl<J: Job> pool::Worker for Worker<J> {
     }
 
     fn holds_oversized_piece(&self) -> bool {
-        self.piece.is_oversized()
+        self.piece.buffer.is_oversized()
     }
 
     fn work(&mut self, (input, read): Self::Task) -> Self::Output {
         let done = read.map(|()| self.job.run(&self.piece, &input.name));
         // One long row must not cost its memory for the rest of the run.
-        if self.piece.is_oversized() {
+        if self.piece.buffer.is_oversized() {
             self.piece = Piece::default();
         }
         (input, done)

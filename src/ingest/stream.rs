@@ -5,9 +5,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::chunk::{ChunkBuilder, EncodedPiece};
+use super::encoder::{TableEncoder, ValueEncoder};
+use super::heading::Expected;
 use super::pieces::{Done, Job, Pieces};
-use super::source::Piece;
-use super::{Chunk, Input, Options, json};
+use super::source::{Piece, Rows};
+use super::{Chunk, Input, Options, csv, json};
 use crate::diagnostic::Diagnostic;
 use crate::layout::Layout;
 
@@ -35,21 +37,40 @@ pub struct Chunks {
 /// Encodes pieces of any format for one table.
 #[derive(Clone)]
 pub(super) struct EncodeJob {
-    pub json: json::Encoder,
+    pub encoder: TableEncoder,
     pub options: StreamOptions,
 }
 
 impl EncodeJob {
     pub fn new(layout: &Layout<'_>, dialect: Options, options: StreamOptions) -> Self {
-        Self { json: json::Encoder::new(layout, dialect), options }
+        Self { encoder: TableEncoder::new(layout, dialect), options }
     }
 }
 
 impl Job for EncodeJob {
     type Output = EncodedPiece;
 
+    fn expected_columns(&self) -> Expected {
+        let ignores_unknown = self.encoder.values.options.ignore_unknown;
+        Expected::Table { root: self.encoder.root.clone(), ignores_unknown }
+    }
+
     fn run(&mut self, piece: &Piece, file: &Arc<Path>) -> Done<EncodedPiece> {
-        let encoded = self.json.encode_piece(piece, ChunkBuilder::new(file.clone()), self.options);
+        let Self { encoder, options } = self;
+        let text = piece.buffer.text();
+        let chunk = ChunkBuilder::new(file.clone());
+        let encoded = match &piece.rows {
+            Rows::JsonLines => json::encode_lines(encoder, text, chunk, *options),
+            Rows::OverlongLine => json::reject_overlong_line(text, chunk),
+            Rows::JsonElements(rows) => json::encode_elements(encoder, text, rows, chunk, *options),
+            Rows::Csv(rows) => csv::encode(encoder, text, rows, chunk, *options),
+            #[cfg(feature = "arrow")]
+            Rows::Arrow(rows) => super::arrow::encode(encoder, rows, chunk, *options),
+        };
+        // One long row must not cost its memory for the rest of the run.
+        if piece.buffer.is_oversized() {
+            encoder.values = ValueEncoder::new(encoder.values.options);
+        }
         Done { lines: encoded.lines, output: encoded }
     }
 }

@@ -14,6 +14,18 @@ struct Details {
     column: String,
     reason: String,
     source: Option<value::Error>,
+    #[cfg(feature = "ndjson")]
+    misreading: Option<Misreading>,
+}
+
+/// A way of writing that a refused row seems to use, and that an option would have let through.
+#[cfg(feature = "ndjson")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Misreading {
+    DateOrder,
+    DecimalComma,
+    NullMarker(&'static str),
+    Encoding,
 }
 
 /// The ways in which a row can be wrong.
@@ -49,7 +61,14 @@ impl Error {
     #[cold]
     pub(crate) fn of_kind(kind: ErrorKind, reason: impl fmt::Display) -> Self {
         let reason = reason.to_string();
-        Self(Box::new(Details { kind, column: String::new(), reason, source: None }))
+        Self(Box::new(Details {
+            kind,
+            column: String::new(),
+            reason,
+            source: None,
+            #[cfg(feature = "ndjson")]
+            misreading: None,
+        }))
     }
 
     #[cold]
@@ -58,6 +77,17 @@ impl Error {
         let mut error = Self::of_kind(ErrorKind::InvalidValue(cause.kind()), reason);
         error.0.source = Some(cause.making("", ""));
         error
+    }
+
+    #[cfg(feature = "ndjson")]
+    pub(crate) fn with_misreading(mut self, misreading: Option<Misreading>) -> Self {
+        self.0.misreading = misreading.or(self.0.misreading);
+        self
+    }
+
+    #[cfg(feature = "cli")]
+    pub(crate) fn misreading(&self) -> Option<Misreading> {
+        self.0.misreading
     }
 
     /// In which way the row is wrong.

@@ -55,6 +55,11 @@ impl MaxLength {
     }
 
     #[inline]
+    pub(crate) fn check_bytes(self, bytes: &[u8]) -> Result<(), Error> {
+        self.holds(bytes.len(), "bytes")
+    }
+
+    #[inline]
     fn holds(self, length: usize, unit: &str) -> Result<(), Error> {
         if length as u64 <= self.0 {
             Ok(())
@@ -77,7 +82,7 @@ impl Limit<String> for MaxLength {
 impl Limit<Vec<u8>> for MaxLength {
     #[inline]
     fn check(self, bytes: &Vec<u8>) -> Result<(), Error> {
-        self.holds(bytes.len(), "bytes")
+        self.check_bytes(bytes)
     }
 }
 

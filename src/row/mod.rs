@@ -19,6 +19,8 @@ pub use batch::{Batch, Dynamic, Rows};
 pub use buffer::Buffer;
 #[cfg(feature = "prost-types")]
 pub use descriptor::{LossyDescriptor, to_descriptor_proto};
+#[cfg(feature = "ndjson")]
+pub(crate) use error::Misreading;
 pub use error::{Error, ErrorKind};
 #[doc(hidden)]
 pub use field::Value;

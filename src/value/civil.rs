@@ -15,7 +15,7 @@ pub(super) const NO_SUCH_DAY: Cause =
     expected!(OutOfRange, "a day that exists, in the years 1 to 9999");
 pub(super) const ROUNDS_PAST_THE_END: Cause =
     expected!(RoundsPastTheEnd, "a time that does not round up into the year 10000");
-const YEAR_LAST: Cause = expected!(
+pub(crate) const YEAR_LAST: Cause = expected!(
     Ambiguous,
     "the year first, as YYYY-MM-DD: the order of day and month cannot be guessed"
 );
@@ -154,7 +154,7 @@ impl Time {
         Self(hour << 32 | minute << 26 | second << 20 | microsecond)
     }
 
-    pub(super) fn from_micros_of_day(micros: i64) -> Self {
+    pub(crate) fn from_micros_of_day(micros: i64) -> Self {
         let (seconds, microsecond) =
             ((micros / MICROS_PER_SECOND) as u64, (micros % MICROS_PER_SECOND) as u64);
         Self::pack(seconds / 3600, seconds / 60 % 60, seconds % 60, microsecond)

@@ -1,4 +1,4 @@
-//! What a JSON scalar means for each type, as `bq load` reads it.
+//! What a JSON scalar, or a field of a CSV file, means for each type, as `bq load` reads it.
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
@@ -6,8 +6,8 @@ use base64::engine::general_purpose::{STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_IND
 use super::digits::{Digits, Unfit};
 use super::error::expected;
 use super::{
-    BigNumeric, Cause, ChangeSequence, ChangeType, Date, DateTime, EpochUnit, Excess, Interval,
-    Numeric, PicoTimestamp, Time, Timestamp,
+    BigNumeric, Cause, ChangeSequence, ChangeType, Date, DateOrder, DateTime, EpochUnit, Excess,
+    Interval, Numeric, PicoTimestamp, Range, Time, Timestamp, YEAR_LAST,
 };
 
 /// A scalar's text, unescaped, and whether it stood in quotes.
@@ -23,6 +23,8 @@ pub(crate) struct Dialect {
     /// Unless set, a number is seconds, and is refused where that gives an unlikely year.
     pub epoch: Option<EpochUnit>,
     pub excess: Excess,
+    /// Unless set, a date with its year last is refused.
+    pub date_order: Option<DateOrder>,
 }
 
 pub(crate) trait Load: Sized {
@@ -104,7 +106,36 @@ macro_rules! load_as_text {
         }
     )*};
 }
-load_as_text!(Numeric, BigNumeric, Date, Time, DateTime, Interval, ChangeType);
+load_as_text!(Numeric, BigNumeric, Time, Interval, ChangeType);
+
+macro_rules! load_with_date {
+    ($($type:ident),*) => {$(
+        impl Load for $type {
+            #[inline(always)]
+            fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Cause> {
+                Self::parse(token.text, dialect.excess)
+                    .or_else(|cause| load_local_date(token.text, dialect, cause))
+            }
+        }
+    )*};
+}
+load_with_date!(Date, DateTime);
+
+/// Reads a text again if the `cause` of its refusal is a date order that the dialect settles.
+#[cold]
+fn load_local_date<T: Load>(text: &[u8], dialect: Dialect, cause: Cause) -> Result<T, Cause> {
+    let order = dialect.date_order.filter(|_| cause == YEAR_LAST).ok_or(cause)?;
+    let token = Token { text: &order.respell(text)?, is_quoted: true };
+    T::load(token, Dialect { date_order: None, ..dialect })
+}
+
+/// The form `[start, end)`.
+impl<T: Load + Copy + Ord> Load for Range<T> {
+    fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Cause> {
+        let bound = |text: &str| T::load(Token { text: text.as_bytes(), is_quoted: true }, dialect);
+        Self::parse_with(&String::from_utf8_lossy(token.text), bound)
+    }
+}
 
 impl Load for ChangeSequence {
     fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Cause> {
@@ -122,9 +153,11 @@ macro_rules! load_as_instant {
     ($($type:ident),*) => {$(
         impl Load for $type {
             #[inline(always)]
-            fn load(token: Token<'_>, Dialect { epoch, excess }: Dialect) -> Result<Self, Cause> {
+            fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Cause> {
+                let Dialect { epoch, excess, .. } = dialect;
                 if token.is_quoted {
                     Self::parse_in(token.text, epoch, excess)
+                        .or_else(|cause| load_local_date(token.text, dialect, cause))
                 } else {
                     Self::from_number(token.text, epoch, excess)
                 }

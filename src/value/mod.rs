@@ -55,10 +55,14 @@ mod json;
 pub(crate) mod load;
 mod range;
 mod scan;
+#[cfg(feature = "serde")]
+pub(crate) mod spelling;
 mod text;
 mod timestamp;
 
 pub use change::{ChangeSequence, ChangeType};
+#[cfg(feature = "serde")]
+pub(crate) use civil::YEAR_LAST;
 pub use civil::{Date, DateTime, Time};
 pub use decimal::{BigNumeric, Numeric};
 pub(crate) use error::Cause;
@@ -68,6 +72,8 @@ pub use interop::ToMicrosecond;
 pub use interval::Interval;
 pub use json::Json;
 pub use range::Range;
+#[cfg(feature = "serde")]
+pub use spelling::DateOrder;
 pub(crate) use text::{MAX_TEXT, TextSpace};
 pub use timestamp::{EpochUnit, PicoTimestamp, Timestamp};
 

@@ -129,6 +129,17 @@ impl<'a> Scanner<'a> {
         ))
     }
 
+    /// The start of a date that has its year last: two numbers, each with the mark that follows it.
+    pub fn day_and_month(&mut self) -> Option<(u8, u8)> {
+        let mut part = || self.one_or_two_digits().filter(|_| self.take(b"-/.").is_some());
+        Some((part()?, part()?))
+    }
+
+    #[cfg(feature = "serde")]
+    pub fn rest(&self) -> &'a [u8] {
+        self.0
+    }
+
     /// `H[H]:M[M][:S[S][.F]]`.
     #[inline(always)]
     pub fn clock(&mut self) -> Option<Clock> {
@@ -260,6 +271,5 @@ fn pairs(text: [u8; 8], pattern: [u8; 8]) -> Option<[u8; 8]> {
 /// Whether it starts like `31/01/2024`, of which people disagree on the order.
 #[cold]
 pub(super) fn has_year_last(text: &[u8]) -> bool {
-    let mut scanner = Scanner::new(text);
-    (0..2).all(|_| scanner.one_or_two_digits().is_some() && scanner.take(b"-/.").is_some())
+    Scanner::new(text).day_and_month().is_some()
 }

@@ -121,7 +121,7 @@ fn a_bad_row_is_named_in_full_and_leaves_no_output() {
         (br#"{"f": "x"NaN}"#, &["`f`"]),
         (br#"{"n": 1 "s": ""}"#, &["invalid JSON at character 9"]),
         (br#"{"s": "cut"#, &["the line ends before the row does"]),
-        (br#"{"n": 1} {"n": 2}"#, &["the line to end"]),
+        (br#"{"n": 1} {"n": 2}"#, &["the row to end"]),
         (br#"{"n": NaN}"#, &["`n`", "write null"]),
         (br#"{"s": NaN}"#, &["`s`", "write null"]),
         (br#"{"n": -Infinity}"#, &["`n`", "write null"]),
@@ -152,13 +152,12 @@ fn a_bad_row_is_named_in_full_and_leaves_no_output() {
 }
 
 #[test]
-fn another_format_is_named_with_the_way_to_convert_it() {
+fn another_format_is_named_with_the_way_to_read_it() {
     let sandbox = Sandbox::new();
     for (text, words) in [
-        ("[{\"n\": 1}, {\"n\": 2}]", "JSON array"),
-        ("[\n{\"n\": 1}\n]", "jq -c '.[]'"),
+        ("PAR1\u{15}", "--format parquet"),
         ("\n{\n  \"n\": 1\n}", "pretty-printed"),
-        ("n;s\n1;a", "CSV"),
+        ("n;s\n1;a", "--format csv"),
     ] {
         sandbox.table("t.json", "n:INT64").write("rows", text);
         assert_has(&sandbox.run("encode t.json rows --rejects bad", 1).err, &[words, "rows"]);

@@ -4,6 +4,7 @@ mod cases;
 mod checkpoints;
 #[cfg(target_os = "linux")]
 mod credentials;
+mod csv;
 mod deploy;
 mod dictionary;
 #[cfg(unix)]
@@ -17,12 +18,16 @@ mod files;
 mod generate;
 mod identity;
 mod infer;
+mod json_array;
 mod languages;
+mod parquet;
 mod queries;
 mod random_table;
 mod read;
 mod renames;
 mod review;
+mod row_files;
+mod row_formats;
 mod sandbox;
 mod schema_formats;
 mod schemas;

@@ -328,7 +328,8 @@ fn an_expired_stream_is_a_doubt_unless_it_was_closed() -> Result<(), Error> {
         assert!(matches!(old.send(2, &row(2, false)).await?.await, Err(RowError::NotStored(_))));
         assert_eq!(old.send(3, &row(3, false)).await.unwrap_err().kind(), ErrorKind::Closed);
         new.send(new.position(), &row(2, false)).await?.await?;
-        drop(new);
+        // A process that dies does not close its sink, as a drop would.
+        std::mem::forget(new);
         service.state().expire_streams();
 
         let doubt = store.resume(&client, || None).await.unwrap_err();

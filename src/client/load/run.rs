@@ -182,7 +182,7 @@ impl<E: LoadEvents> LoadRun<'_, E> {
 
     /// A file that has changed since it was read may have rows that were not. One that is gone has none.
     fn check_files_are_unchanged(&self) -> Result<(), Error> {
-        for InputFile { path, version } in &self.files {
+        for InputFile { path, version, .. } in &self.files {
             if let Ok(metadata) = path.metadata() {
                 version.check(&metadata).map_err(|error| Diagnostic::io("read", path, error))?;
             }

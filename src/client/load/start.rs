@@ -10,7 +10,7 @@ use super::run::LoadRun;
 use super::{Load, LoadEvents, fit, resume};
 use crate::client::write::{ChangeKeys, Destination};
 use crate::client::{Client, Error, ErrorKind, StreamKind};
-use crate::ingest::{self, Chunks, FileVersion, Input, StreamOptions};
+use crate::ingest::{self, Chunks, FileVersion, Input, InputOptions, StreamOptions};
 use crate::layout::Layout;
 use crate::layout::descriptor::Descriptor;
 use crate::schema::Table;
@@ -20,6 +20,7 @@ use crate::schema::Table;
 pub(super) struct InputFile {
     pub path: PathBuf,
     pub version: FileVersion,
+    pub options: InputOptions,
 }
 
 /// How the rows of a load are read. A checkpoint keeps it the same from run to run.
@@ -48,7 +49,11 @@ pub(super) async fn start<'a, E: LoadEvents>(
     events: &'a mut E,
 ) -> Result<LoadRun<'a, E>, Error> {
     let file = |input: &Input| {
-        Some(InputFile { path: input.name().to_owned(), version: input.file_version()? })
+        Some(InputFile {
+            path: input.name().to_owned(),
+            version: input.file_version()?,
+            options: input.effective_options(),
+        })
     };
     let files: Vec<_> = inputs.iter().filter_map(file).collect();
     check_settings(load, files.len() == inputs.len())?;

@@ -10,7 +10,8 @@ use crate::layout::ValueType;
 use crate::value::load::{Dialect, Load, Token};
 use crate::value::{self, EpochUnit, Excess};
 
-const EXACT: Dialect = Dialect { epoch: Some(EpochUnit::Micros), excess: Excess::Refuse };
+const EXACT: Dialect =
+    Dialect { epoch: Some(EpochUnit::Micros), excess: Excess::Refuse, date_order: None };
 
 /// Is shown the wanted values of a row, in order.
 pub(super) trait Visitor {

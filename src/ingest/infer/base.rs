@@ -9,6 +9,7 @@ use std::sync::Arc;
 use super::columns::in_words;
 use super::{InferOptions, Place, Widening};
 use crate::diagnostic::Diagnostics;
+use crate::ingest::members::Object;
 use crate::ingest::pieces::Job;
 use crate::ingest::source::Piece;
 use crate::ingest::stream::EncodeJob;
@@ -48,6 +49,10 @@ impl Base {
         let encoder =
             EncodeJob::new(&Layout::new(table, format), dialect, StreamOptions::default());
         Self { columns: table.columns().to_vec(), dialect, format, encoder }
+    }
+
+    pub fn root(&self) -> Object {
+        self.encoder.encoder.root.clone()
     }
 
     /// The steps that the piece needs. Fails with the first row that no step helps.

@@ -6,6 +6,7 @@
 mod base;
 mod candidates;
 mod columns;
+mod holders;
 mod shape;
 
 use std::fmt;
@@ -16,11 +17,14 @@ use std::sync::Arc;
 use base::{Base, Step};
 pub(super) use candidates::Candidates;
 use columns::ColumnMaker;
+#[cfg(feature = "arrow")]
+pub(super) use holders::{MAX_EXACT_INTEGER, survives_as_float};
 pub(super) use shape::{Fields, Place, Position, Shape};
 
+use super::heading::Expected;
 use super::pieces::{Done, Job, Pieces, Placed};
-use super::source::Piece;
-use super::{Input, Options, Reject, json};
+use super::source::{Piece, Rows};
+use super::{Input, Options, Reject, csv, json};
 use crate::diagnostic::{Diagnostic, Diagnostics, printable};
 use crate::schema::Table;
 use crate::schema::validate::MAX_SERVICE_COLUMNS;
@@ -195,10 +199,22 @@ struct News {
 impl Job for InferJob {
     type Output = Result<News, Reject>;
 
+    fn expected_columns(&self) -> Expected {
+        Expected::Any { base: self.base.as_ref().map(Base::root) }
+    }
+
     fn run(&mut self, piece: &Piece, file: &Arc<Path>) -> Done<Self::Output> {
         let mut position =
             Position { file, line: 0, rows: 0, dialect: &self.dialect, has_news: false };
-        let observed = self.json.observe(piece, &mut self.root, &mut position);
+        let (text, root) = (piece.buffer.text(), &mut self.root);
+        let observed = match &piece.rows {
+            Rows::JsonLines => self.json.observe_lines(text, root, &mut position),
+            Rows::OverlongLine => Err(json::problems::line_too_long(text)),
+            Rows::JsonElements(rows) => self.json.observe_elements(text, rows, root, &mut position),
+            Rows::Csv(rows) => csv::observe(text, rows, root, &mut position),
+            #[cfg(feature = "arrow")]
+            Rows::Arrow(rows) => super::arrow::observe(rows, root, &mut position),
+        };
         let output = observed
             .map_err(|error| Reject::new(file.clone(), position.line + 1, error))
             .and_then(|()| {

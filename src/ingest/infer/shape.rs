@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::Candidates;
 use crate::diagnostic::Severity;
 use crate::ingest::Options;
-use crate::ingest::json::{Key, NameIndex};
+use crate::ingest::members::given_twice;
+use crate::ingest::names::{Key, NameIndex};
 use crate::layout::is_cdc_column;
 use crate::row::{Error, ErrorKind};
 use crate::schema::validate::{MAX_RECORD_LEVELS, MAX_SERVICE_COLUMNS, column_name_problem};
@@ -91,6 +92,26 @@ impl Fields {
         self.add(key)
     }
 
+    /// The index of the column of each of the `names`, which all the rows of a file or a record have.
+    pub fn find_or_add_all<'n>(
+        &mut self,
+        names: impl Iterator<Item = &'n str>,
+        position: &mut Position<'_>,
+    ) -> Result<Vec<usize>, Error> {
+        self.current_object += 1;
+        let mut indexes = Vec::new();
+        for name in names {
+            let index = self.find_or_add(name, &mut Vec::new(), position)?;
+            let shape = &mut self.shapes[index];
+            if shape.last_seen_in == self.current_object {
+                return Err(given_twice(&shape.name));
+            }
+            shape.last_seen_in = self.current_object;
+            indexes.push(index);
+        }
+        Ok(indexes)
+    }
+
     fn add(&mut self, name: &str) -> Result<usize, Error> {
         let index = self.shapes.len();
         if index == if self.depth > 0 { MAX_RECORD_FIELDS } else { MAX_SERVICE_COLUMNS } {
@@ -154,10 +175,15 @@ impl Fields {
 }
 
 impl Shape {
+    #[inline(always)]
+    pub fn is_narrowed_by(&self, holders: Candidates) -> bool {
+        self.candidates & holders != self.candidates
+    }
+
     /// Keeps only those candidates that are among the `holders` of one more value.
     #[inline(always)]
     pub fn narrow(&mut self, holders: Candidates, position: &mut Position<'_>) {
-        if self.candidates & holders != self.candidates {
+        if self.is_narrowed_by(holders) {
             position.has_news = true;
             self.narrow_at(holders, position.place());
         }

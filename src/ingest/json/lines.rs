@@ -1,157 +1,105 @@
-//! Cuts text into pieces of whole lines.
+//! NDJSON: each line that is not blank is a row.
 
-use std::io::{self, Read, Seek, Write};
+use std::ops::Range;
+use std::sync::OnceLock;
 
-use crate::ingest::source::SourceError;
-use crate::ingest::text;
+use super::problems;
+use crate::ingest::StreamOptions;
+use crate::ingest::chunk::{ChunkBuilder, EncodedPiece};
+use crate::ingest::encoder::TableEncoder;
+use crate::ingest::origin::{RowIndex, RowPlace};
+use crate::ingest::source::{Piece, RowSource, Rows, SourceError};
+use crate::ingest::text::{Cut, SPILL_BYTES, TextReader};
 
-/// Small enough to stay in a core's cache.
-///
-/// A format 1 checkpoint can only be read by cutting its files where they were cut then. So if
-/// this changes, `client/load/checkpoint/format1.rs` needs the old value.
-const PIECE_BYTES: usize = 256 << 10;
-/// A longer line waits in a temporary file until it is known to be within the limit.
-const SPILL_BYTES: usize = 8 << 20;
-const MAX_LINE_BYTES: u64 = 100_000_000;
-
-/// Whole lines, in a buffer that is used again.
-#[derive(Debug, Default)]
-pub(in crate::ingest) struct Piece {
-    /// It keeps its length from piece to piece, so that it is not zeroed again.
-    buffer: Vec<u8>,
-    length: usize,
-    /// Whether this is only the start of one line that is beyond the limit.
-    pub is_too_long: bool,
+pub(super) struct Lines {
+    reader: TextReader,
+    /// Whether a line that is not blank has shown that the input is NDJSON.
+    is_format_known: bool,
 }
 
-impl Piece {
-    pub fn text(&self) -> &[u8] {
-        &self.buffer[..self.length]
-    }
-
-    pub fn is_oversized(&self) -> bool {
-        self.buffer.len() > 4 * PIECE_BYTES
-    }
-
-    fn make_room(&mut self, bytes: usize) -> &mut [u8] {
-        let end = self.length + bytes;
-        self.buffer.resize(self.buffer.len().max(end), 0);
-        &mut self.buffer[self.length..end]
+impl Lines {
+    pub fn new(reader: TextReader) -> Self {
+        Self { reader, is_format_known: false }
     }
 }
 
-pub(super) struct LineReader {
-    text: Box<dyn Read + Send>,
-    /// What was read beyond the last piece.
-    leftover: Vec<u8>,
-    /// Whether waiting for a full piece could hold back rows that have arrived.
-    is_pipe: bool,
-    has_ended: bool,
-    /// Why the text has ended early. It is reported once the whole lines before it are passed on.
-    failure: Option<io::Error>,
-}
-
-impl LineReader {
-    pub fn new(text: Box<dyn Read + Send>, is_pipe: bool) -> Self {
-        Self { text, leftover: Vec::new(), is_pipe, has_ended: false, failure: None }
-    }
-
-    /// Gives false at the end of the text. Where a file's pieces end depends on its content alone.
-    pub fn next_piece(&mut self, piece: &mut Piece) -> Result<bool, SourceError> {
-        piece.is_too_long = false;
-        piece.length = 0;
-        piece.make_room(self.leftover.len()).copy_from_slice(&self.leftover);
-        piece.length = self.leftover.len();
-        self.leftover.clear();
-
-        let mut searched = 0;
-        let mut needs_more = !self.is_pipe || memchr::memchr(b'\n', piece.text()).is_none();
-        loop {
-            if needs_more {
-                let count = self.read(piece.make_room(PIECE_BYTES));
-                piece.length += count;
-            }
-            if let Some(newline) = memchr::memrchr(b'\n', &piece.text()[searched..]) {
-                let end = searched + newline + 1;
-                self.leftover.extend_from_slice(&piece.text()[end..]);
-                piece.length = end;
-                return Ok(true);
-            }
-            self.check(piece.text())?;
-            if self.has_ended {
-                return Ok(piece.length > 0);
-            }
-            if piece.length > SPILL_BYTES {
-                return self.finish_long_line(piece).map(|()| true);
-            }
-            searched = piece.length;
-            needs_more = true;
+impl RowSource for Lines {
+    fn next_piece(&mut self, piece: &mut Piece) -> Result<bool, SourceError> {
+        let last_line_end = |text: &[u8], searched: usize| {
+            memchr::memrchr(b'\n', &text[searched..]).map(|newline| searched + newline + 1)
+        };
+        let cut = self.reader.next_piece(&mut piece.buffer, SPILL_BYTES, last_line_end)?;
+        if cut == Cut::LongRow && !self.reader.finish_long_line(&mut piece.buffer)? {
+            piece.rows = Rows::OverlongLine;
+            return Ok(true);
         }
+        piece.rows = Rows::JsonLines;
+        if !self.is_format_known {
+            self.is_format_known = check_format(piece.buffer.text())?;
+        }
+        Ok(!piece.buffer.text().is_empty())
     }
+}
 
-    /// Fills `space` from a file, but takes from a pipe only what has arrived.
-    fn read(&mut self, space: &mut [u8]) -> usize {
-        let mut filled = 0;
-        while !self.has_ended && filled < space.len() && !(self.is_pipe && filled > 0) {
-            match self.text.read(&mut space[filled..]) {
-                Ok(0) => self.has_ended = true,
-                Ok(count) => filled += count,
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) => {
-                    self.has_ended = true;
-                    self.failure = Some(error);
+/// Refuses another format whole: line by line, a part of it might pass for a row.
+///
+/// Gives false if the text is all blank, and so shows nothing.
+fn check_format(text: &[u8]) -> Result<bool, SourceError> {
+    let mut rows = lines(text).filter(|line| !is_blank(line));
+    let Some(first) = rows.next() else { return Ok(false) };
+    let is_object = |line: &[u8]| line.starts_with(b"{") && line.trim_ascii().ends_with(b"}");
+    let is_lone_bracket = first.trim_ascii().len() == 1;
+    let is_one_bad_row = rows.next().is_some_and(is_object) && !is_lone_bracket;
+    match problems::other_format(first) {
+        Some(other) if !is_one_bad_row => Err(other.into()),
+        _ => Ok(true),
+    }
+}
+
+/// Adds each row of the `text` to the chunk's batch or to its rejects.
+pub(in crate::ingest) fn encode_lines(
+    encoder: &mut TableEncoder,
+    text: &[u8],
+    mut chunk: ChunkBuilder,
+    options: StreamOptions,
+) -> EncodedPiece {
+    chunk.batch.reserve(text.len());
+    let mut rows_before_blanks = Vec::new();
+    for line in lines(text) {
+        let line_start = line.as_ptr().addr() - text.as_ptr().addr();
+        let pushed = chunk.push(
+            encoder,
+            #[inline(always)]
+            |root, values, out| values.json_row(root, &text[line_start..], line.len(), out),
+        );
+        match pushed {
+            Ok(()) => {}
+            Err(_) if is_blank(line) => rows_before_blanks.push(chunk.rows()),
+            Err(error) => {
+                let line_index = chunk.rows() + rows_before_blanks.len();
+                chunk.reject(line_index as u64, error, Some(without_return(line).to_vec()));
+                if !options.goes_past_rejects {
+                    break;
                 }
             }
         }
-        filled
     }
+    let line_count = chunk.rows() + rows_before_blanks.len();
+    let index = LineIndex {
+        rows_before_blanks,
+        text: options.keeps_text.then(|| text.to_vec()),
+        line_spans: OnceLock::new(),
+    };
+    chunk.finish(line_count as u64, index)
+}
 
-    /// Fails if the text has broken off after the `start_of_line`.
-    fn check(&mut self, start_of_line: &[u8]) -> Result<(), SourceError> {
-        match self.failure.take() {
-            None => Ok(()),
-            Some(error) if text::is_undecodable(&error) => {
-                let character = String::from_utf8_lossy(start_of_line).chars().count() + 1;
-                Err(SourceError::BadLine(format!(
-                    "the text is not valid UTF-16 at character {character}: \
-                     half of a surrogate pair, or half of a character, is missing"
-                )))
-            }
-            Some(error) => Err(error.into()),
-        }
-    }
-
-    /// Reads the rest of the line that fills `piece`, without holding it in memory if it is too long.
-    fn finish_long_line(&mut self, piece: &mut Piece) -> Result<(), SourceError> {
-        let mut spill = tempfile::tempfile()?;
-        let mut line_bytes = piece.length as u64;
-        let mut space = vec![0; PIECE_BYTES];
-        loop {
-            let count = self.read(&mut space);
-            let newline = memchr::memchr(b'\n', &space[..count]);
-            let rest_of_line = &space[..newline.unwrap_or(count)];
-            line_bytes += rest_of_line.len() as u64;
-            if line_bytes <= MAX_LINE_BYTES {
-                spill.write_all(rest_of_line)?;
-            }
-            if let Some(newline) = newline {
-                self.leftover.extend_from_slice(&space[newline + 1..count]);
-                break;
-            }
-            self.check(piece.text())?;
-            if self.has_ended {
-                break;
-            }
-        }
-        piece.is_too_long = line_bytes > MAX_LINE_BYTES;
-        if !piece.is_too_long {
-            piece.buffer.truncate(piece.length);
-            spill.rewind()?;
-            spill.read_to_end(&mut piece.buffer)?;
-            piece.length = piece.buffer.len();
-        }
-        Ok(())
-    }
+/// `start` is as much of the line as was kept.
+pub(in crate::ingest) fn reject_overlong_line(
+    start: &[u8],
+    mut chunk: ChunkBuilder,
+) -> EncodedPiece {
+    chunk.reject(0, problems::line_too_long(start), None);
+    chunk.finish(1, LineIndex::default())
 }
 
 /// The lines of a piece, without their line feeds.
@@ -170,4 +118,36 @@ pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// Checkpoints number the rows of a file, so this rule is part of their format.
 pub(super) fn is_blank(line: &[u8]) -> bool {
     matches!(line.trim_ascii(), [] | [0x1a] | [0xef, 0xbb, 0xbf])
+}
+
+fn without_return(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\r").unwrap_or(line)
+}
+
+#[derive(Debug, Default)]
+struct LineIndex {
+    /// For each blank line, how many rows come before it.
+    rows_before_blanks: Vec<usize>,
+    text: Option<Vec<u8>>,
+    /// Where each line is in the text. It is worked out only if a row is asked for.
+    line_spans: OnceLock<Vec<Range<usize>>>,
+}
+
+impl RowIndex for LineIndex {
+    fn locate(&self, row: usize) -> RowPlace<'_> {
+        let line = row + self.rows_before_blanks.partition_point(|&rows| rows <= row);
+        let text = self.text.as_deref().map(|text| {
+            let span_of = |line: &[u8]| {
+                let start = line.as_ptr().addr() - text.as_ptr().addr();
+                start..start + line.len()
+            };
+            let spans = self.line_spans.get_or_init(|| lines(text).map(span_of).collect());
+            without_return(&text[spans[line].clone()]).into()
+        });
+        RowPlace { line: line as u64, text }
+    }
+
+    fn text_bytes(&self) -> usize {
+        self.text.as_ref().map_or(0, Vec::len)
+    }
 }

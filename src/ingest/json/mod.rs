@@ -18,68 +18,57 @@
 //!
 //! For whole files, on all cores, use [`Encoder::stream`].
 
-mod keys;
+mod array;
 mod lines;
 mod object;
 mod observe;
-mod problems;
-mod source;
+pub(super) mod problems;
 mod tokens;
 mod values;
 
-use std::sync::Arc;
-
-pub(super) use keys::{Key, NameIndex};
-pub(super) use lines::Piece;
+pub(super) use array::encode_elements;
+pub(super) use lines::{encode_lines, reject_overlong_line};
 pub(super) use observe::Observer;
-pub(super) use source::Lines;
 
+use super::encoder::TableEncoder;
+use super::source::{RowSource, SourceError};
 use super::stream::EncodeJob;
+use super::text::TextReader;
 use super::{Chunks, Encode, Input, MissingValue, Options, StreamOptions};
+use crate::Batch;
 use crate::layout::Layout;
 use crate::row::{Dynamic, Error};
-use crate::value::load::Dialect;
-use crate::{Batch, Wire};
-use keys::Object;
-use object::RowReader;
-use tokens::Tokens;
+
+pub(super) fn open(mut reader: TextReader) -> Result<Box<dyn RowSource>, SourceError> {
+    let start = reader.look_ahead(|start| !start.trim_ascii().is_empty());
+    Ok(match is_array(start) {
+        true => Box::new(array::Elements::new(reader)),
+        false => Box::new(lines::Lines::new(reader)),
+    })
+}
+
+/// A whole array on one line, with an object on the next, is only a bad first row of NDJSON.
+fn is_array(start: &[u8]) -> bool {
+    let mut lines = lines::lines(start).map(<[u8]>::trim_ascii).filter(|line| !line.is_empty());
+    match (lines.next(), lines.next()) {
+        (Some([b'[', .., b']']), Some([b'{', ..])) => false,
+        (first, _) => matches!(first, Some([b'[', ..])),
+    }
+}
 
 /// Encodes JSON rows for one table. Each thread needs its own.
 #[derive(Clone, Debug)]
-pub struct Encoder {
-    root: Object,
-    options: Options,
-    dialect: Dialect,
-    wire: Wire,
-    descriptor: Arc<[u8]>,
-    /// Indexes into the root's members.
-    fields_with_default: Vec<usize>,
-    /// Space for a string without its escapes.
-    unescaped: Vec<u8>,
-    /// Space for base64's bytes, and for a key in lower case.
-    decoded: Vec<u8>,
-}
+pub struct Encoder(TableEncoder);
 
 impl Encoder {
     /// An encoder for rows of this layout.
     pub fn new(layout: &Layout<'_>, options: Options) -> Self {
-        let fields = layout.fields();
-        let has_default = |index: &usize| fields[*index].column.default.is_some();
-        Self {
-            root: Object::root(layout),
-            options,
-            dialect: options.dialect(),
-            wire: layout.format().wire,
-            descriptor: layout.descriptor().into(),
-            fields_with_default: (0..fields.len()).filter(has_default).collect(),
-            unescaped: Vec::new(),
-            decoded: Vec::new(),
-        }
+        Self(TableEncoder::new(layout, options))
     }
 
     /// The serialised `DescriptorProto` of the rows that it makes.
     pub fn descriptor(&self) -> &[u8] {
-        &self.descriptor
+        &self.0.descriptor
     }
 
     /// Encodes one JSON object. Once its buffers have grown, this allocates nothing.
@@ -87,36 +76,13 @@ impl Encoder {
     /// # Errors
     /// The table would not accept the row. The batch is then as it was.
     pub fn push(&mut self, json: &[u8], batch: &mut Batch<Dynamic>) -> Result<(), Error> {
-        self.push_line(json, json.len(), batch)
+        let TableEncoder { root, values, wire, .. } = &mut self.0;
+        batch.push_with(*wire, |out| values.json_row(root, json, json.len(), out))
     }
 
-    /// Reads and encodes NDJSON `inputs`, one after another.
+    /// Reads and encodes `inputs`, one after another.
     pub fn stream(self, inputs: Vec<Input>, options: StreamOptions) -> Chunks {
-        Chunks::new(EncodeJob { json: self, options }, inputs)
-    }
-
-    /// Encodes the first `length` bytes of `text`, which a line feed follows if anything does.
-    #[inline(always)]
-    fn push_line(
-        &mut self,
-        text: &[u8],
-        length: usize,
-        batch: &mut Batch<Dynamic>,
-    ) -> Result<(), Error> {
-        batch.push_with(
-            self.wire,
-            #[inline(always)]
-            |out| {
-                let mut reader = RowReader {
-                    tokens: Tokens::new(text, length, &mut self.unescaped),
-                    out,
-                    decoded: &mut self.decoded,
-                    options: &self.options,
-                    dialect: &self.dialect,
-                };
-                reader.row(&mut self.root)
-            },
-        )
+        Chunks::new(EncodeJob { encoder: self.0, options }, inputs)
     }
 }
 
@@ -125,7 +91,7 @@ impl Encode for Encoder {
     type Row = str;
 
     fn descriptor(&self) -> &[u8] {
-        &self.descriptor
+        &self.0.descriptor
     }
 
     fn encode(&mut self, row: &str, batch: &mut Batch<Dynamic>) -> Result<(), Error> {
@@ -133,11 +99,11 @@ impl Encode for Encoder {
     }
 
     fn columns_with_default(&self) -> Vec<String> {
-        let name = |&index: &usize| self.root.members[index].name.to_string();
-        self.fields_with_default.iter().map(name).collect()
+        let name = |&index: &usize| self.0.root.members[index].name.to_string();
+        self.0.fields_with_default.iter().map(name).collect()
     }
 
     fn missing_values(&self) -> impl Iterator<Item = MissingValue> + Clone {
-        self.fields_with_default.iter().map(|&index| self.root.missing_value(index))
+        self.0.missing_values()
     }
 }

@@ -1,10 +1,14 @@
 //! Shows each value of JSON rows to the shapes that `infer` keeps.
 
-use super::lines::{Piece, is_blank, lines};
+use std::ops::Range;
+
+use super::lines::{is_blank, lines};
 use super::problems;
 use super::tokens::Tokens;
 use crate::Json;
 use crate::ingest::infer::{Candidates, Fields, Position, Shape};
+use crate::ingest::members::given_twice;
+use crate::ingest::text::LineCounter;
 use crate::row::{Buffer, Error};
 
 #[derive(Clone, Default)]
@@ -18,26 +22,15 @@ pub(in crate::ingest) struct Observer {
 
 impl Observer {
     /// Counts lines and rows in `position`. At an error, that is the place of the bad row.
-    pub fn observe(
+    pub fn observe_lines(
         &mut self,
-        piece: &Piece,
+        text: &[u8],
         root: &mut Fields,
         position: &mut Position<'_>,
     ) -> Result<(), Error> {
-        let text = piece.text();
-        if piece.is_too_long {
-            return Err(problems::line_too_long(text));
-        }
         for line in lines(text) {
             let line_start = line.as_ptr().addr() - text.as_ptr().addr();
-            let mut row = RowObserver {
-                tokens: Tokens::new(&text[line_start..], line.len(), &mut self.unescaped),
-                folded_key: &mut self.folded_key,
-                text: &mut self.text,
-                position,
-                non_finite_count: 0,
-            };
-            match row.row(root) {
+            match self.observe_row(&text[line_start..], line.len(), root, position) {
                 Ok(()) => position.rows += 1,
                 Err(_) if is_blank(line) => {}
                 Err(error) => return Err(error),
@@ -45,6 +38,42 @@ impl Observer {
             position.line += 1;
         }
         Ok(())
+    }
+
+    /// The same for the `rows` of an array.
+    pub fn observe_elements(
+        &mut self,
+        text: &[u8],
+        rows: &[Range<usize>],
+        root: &mut Fields,
+        position: &mut Position<'_>,
+    ) -> Result<(), Error> {
+        let mut lines = LineCounter::new(text, b'\n');
+        for span in rows {
+            position.line = lines.line_at(span.start);
+            self.observe_row(&text[span.clone()], span.len(), root, position)?;
+            position.rows += 1;
+        }
+        position.line = lines.line_at(text.len());
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn observe_row(
+        &mut self,
+        text: &[u8],
+        length: usize,
+        root: &mut Fields,
+        position: &mut Position<'_>,
+    ) -> Result<(), Error> {
+        let mut row = RowObserver {
+            tokens: Tokens::new(text, length, &mut self.unescaped),
+            folded_key: &mut self.folded_key,
+            text: &mut self.text,
+            position,
+            non_finite_count: 0,
+        };
+        row.row(root)
     }
 }
 
@@ -97,7 +126,7 @@ impl RowObserver<'_, '_> {
             };
             let shape = &mut fields.shapes[index];
             if shape.last_seen_in == fields.current_object {
-                return Ok(Err(NoRecord(Error::new("it is given twice").within(&shape.name))));
+                return Ok(Err(NoRecord(given_twice(&shape.name))));
             }
             shape.last_seen_in = fields.current_object;
             self.value(shape).map_err(|error| error.within(&shape.name))?;

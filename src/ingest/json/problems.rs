@@ -2,17 +2,13 @@
 
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType};
 
-use super::keys::Object;
-use crate::diagnostic::printable;
-use crate::layout::{CHANGE_SEQUENCE_COLUMN, CHANGE_TYPE_COLUMN};
-use crate::row::{Error, ErrorKind};
+use crate::diagnostic::{Remedy, printable};
+use crate::ingest::source::OtherFormat;
+use crate::ingest::text;
+use crate::row::{Error, ErrorKind, Misreading};
 use crate::value;
 
-/// A column's name has at most 300 characters, of up to four bytes each.
-const MAX_KEY_BYTES: usize = 1200;
 const MAX_SHOWN: usize = 80;
-pub(super) const NOT_UTF_8: &str =
-    "the text is not valid UTF-8; convert the file, for instance with `iconv -f latin1 -t utf-8`";
 
 /// The value at the start of `rest`, cut short if it is long.
 fn shown(rest: &[u8]) -> String {
@@ -28,48 +24,20 @@ pub(super) fn found(expected: &str, rest: &[u8]) -> Error {
 }
 
 #[cold]
-pub(super) fn with_value(error: &Error, rest: &[u8]) -> Error {
+pub(in crate::ingest) fn with_value(error: &Error, rest: &[u8]) -> Error {
     Error::of_kind(error.kind(), format_args!("{}; found {}", error.reason(), shown(rest)))
 }
 
 #[cold]
-pub(super) fn value(error: value::Cause, rest: &[u8]) -> Error {
+pub(in crate::ingest) fn value(error: value::Cause, rest: &[u8]) -> Error {
     Error::invalid_value(error, format_args!("{error}; found {}", shown(rest)))
+        .with_misreading((error == value::YEAR_LAST).then_some(Misreading::DateOrder))
 }
 
 #[cold]
 pub(super) fn json_in_a_string(rest: &[u8]) -> Error {
     let reason = format!("the string {} holds JSON, so it could mean either", shown(rest));
     Error::of_kind(ErrorKind::JsonInString, reason)
-}
-
-#[cold]
-pub(super) fn missing(object: &Object) -> Error {
-    let mut mandatory = object.members.iter().filter(|member| member.is_mandatory);
-    let member = mandatory.find(|member| member.last_seen_in != object.current_object);
-    let name = member.map_or("", |member| &member.name);
-    Error::of_kind(ErrorKind::Missing, "it is REQUIRED, and missing").within(name)
-}
-
-pub(super) fn is_change_type(key: &str, object: &Object) -> bool {
-    object.is_root && key.eq_ignore_ascii_case(CHANGE_TYPE_COLUMN)
-}
-
-#[cold]
-pub(super) fn unknown_key(key: &str, object: &mut Object) -> Error {
-    let key = &key[..key.floor_char_boundary(MAX_KEY_BYTES)];
-    let is_change_sequence = object.is_root && key.eq_ignore_ascii_case(CHANGE_SEQUENCE_COLUMN);
-    let error = if is_change_type(key, object) || is_change_sequence {
-        let reason = "the row is an upsert or a delete, and change data capture is off";
-        Error::of_kind(ErrorKind::ChangeWithoutCdc, reason)
-    } else if object.unwritable.iter().any(|name| name.eq_ignore_ascii_case(key)) {
-        Error::of_kind(ErrorKind::UnknownColumn, "BigQuery takes no value for this column")
-    } else {
-        let suggestion = object.suggestion(key).map(|name| format!("; did you mean `{name}`?"));
-        let reason = format!("the table has no such column{}", suggestion.unwrap_or_default());
-        Error::of_kind(ErrorKind::UnknownColumn, reason)
-    };
-    error.within(if key.is_empty() { "\"\"" } else { key })
 }
 
 #[cold]
@@ -83,7 +51,7 @@ pub(super) fn syntax(line: &[u8], rest: &[u8], error: &JiterError) -> Error {
         return python_word(&line[offset..]).unwrap_or_else(|| found("a value", rest));
     };
     match reason {
-        InvalidUnicodeCodePoint => Error::new(NOT_UTF_8),
+        InvalidUnicodeCodePoint => text::not_utf_8(),
         LoneLeadingSurrogateInHexEscape | UnexpectedEndOfHexEscape => Error::new(format_args!(
             "the \\u escape before character {character} is half of a surrogate pair, \
              as when a string is cut in the middle of an emoji"
@@ -112,47 +80,45 @@ fn python_word(text: &[u8]) -> Option<Error> {
 
 /// `start` is as much of the line as was kept.
 #[cold]
-pub(super) fn line_too_long(start: &[u8]) -> Error {
+pub(in crate::ingest) fn line_too_long(start: &[u8]) -> Error {
     let cause = other_format(start).filter(|_| !start.starts_with(b"{"));
-    let cause = cause.map(|cause| format!(": {cause}")).unwrap_or_default();
+    let cause = cause.map(|cause| format!(": {}", cause.reason)).unwrap_or_default();
     let reason = format!("the line is longer than the limit of 100 MB{cause}");
     Error::of_kind(ErrorKind::TooLarge, reason)
 }
 
 #[cold]
 pub(super) fn not_an_object(line: &[u8]) -> Error {
-    other_format(line).map_or_else(|| found("a JSON object", line), Error::new)
+    other_format(line)
+        .map_or_else(|| found("a JSON object", line), |other| Error::new(other.reason))
 }
 
 #[cold]
 pub(super) fn after_the_object(rest: &[u8]) -> Error {
     match rest.trim_ascii() {
         b"," => Error::new("a comma follows the row; NDJSON has none between its lines"),
-        more => found("the line to end after one object (`jq -c .` puts each on its own)", more),
+        more => {
+            found("the row to end after one object (`jq -c .` puts each on its own line)", more)
+        }
     }
 }
 
 /// What a file is, judging by its first line, if that is not NDJSON.
-pub(super) fn other_format(line: &[u8]) -> Option<&'static str> {
+pub(super) fn other_format(line: &[u8]) -> Option<OtherFormat> {
     let line = line.trim_ascii();
-    Some(match line {
-        _ if line.starts_with(b"PAR1")
-            || line.starts_with(b"Obj\x01")
-            || line.starts_with(b"PK\x03") =>
-        {
-            "this is a Parquet, Avro or zip file, not NDJSON; `bq load` takes the first two"
-        }
-        [0, ..] | [_, 0, ..] => {
-            "this is UTF-16 without a byte order mark, or no text at all; save it as UTF-8"
-        }
-        [b'[', ..] => "this is a JSON array, not NDJSON; convert it with `jq -c '.[]'`",
-        [b'{'] | [b'{', .., b',' | b'[' | b'{'] if !line.ends_with(b"},") => {
-            "this is pretty-printed JSON, not NDJSON; put each row on one line with `jq -c .`"
-        }
-        [b'{', ..] => return None,
+    if let Some(binary) = OtherFormat::of_binary(line) {
+        return Some(binary);
+    }
+    let (reason, remedy) = match line {
+        [b'{'] | [b'{', .., b',' | b'[' | b'{'] if !line.ends_with(b"},") => (
+            "this is pretty-printed JSON, not NDJSON; put each row on one line with `jq -c .`",
+            None,
+        ),
+        [b'{' | b'[', ..] => return None,
         _ if line.iter().any(|byte| b",;\t".contains(byte)) => {
-            "this is CSV, not NDJSON; convert it with `mlr --icsv --ojsonl cat`, or use `bq load`"
+            ("this is CSV, not JSON", Some(Remedy::SetFormat))
         }
         _ => return None,
-    })
+    };
+    Some(OtherFormat { reason, remedy })
 }

@@ -9,8 +9,9 @@ use json_escape::token::{UnescapeTokens, UnescapedToken};
 use serde_json::value::RawValue;
 use wide::u8x32;
 
-use super::keys::Key;
 use super::problems;
+use crate::ingest::names::Key;
+use crate::ingest::text;
 use crate::row::{Buffer, Error};
 use crate::value::load::Token;
 
@@ -339,6 +340,6 @@ impl<'a> Tokens<'a> {
             Err(error) => return Err(problems::syntax(self.line, start, &error)),
         };
         self.rest = &self.rest[length..];
-        str::from_utf8(&start[..length]).map_err(|_| Error::new(problems::NOT_UTF_8))
+        str::from_utf8(&start[..length]).map_err(|_| text::not_utf_8())
     }
 }

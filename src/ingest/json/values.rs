@@ -1,10 +1,10 @@
 //! Reads the value of one column, and writes its field.
 
-use super::keys::Member;
 use super::object::RowReader;
 use super::problems;
 use super::tokens::Mark;
 use crate::ingest::JsonColumns;
+use crate::ingest::members::Member;
 use crate::layout::ValueType;
 use crate::row::limit::{Limit, MaxLength, Precision};
 use crate::row::{Error, Value};
@@ -15,12 +15,19 @@ use crate::{
     PicoTimestamp, Range, Time, Timestamp,
 };
 
+/// The field that a value is written to.
+#[derive(Clone, Copy)]
+struct WireField {
+    number: u32,
+    is_repeated: bool,
+}
+
 /// Reads a value with one of the reader's methods, and encodes it as a typed row would.
 macro_rules! typed {
-    ($reader:ident, $member:ident, $read:ident $(::<$type:ty>)? ($($precision:expr)?)) => {
+    ($reader:ident, $field:ident, $read:ident $(::<$type:ty>)? ($($precision:expr)?)) => {
         $reader.typed(
-            $member.number,
-            $member.is_repeated,
+            $field.number,
+            $field.is_repeated,
             #[inline(always)]
             |reader| reader.$read$(::<$type>)?($($precision)?),
         )
@@ -37,39 +44,40 @@ macro_rules! typed_out_of_line {
 impl<'a> RowReader<'a> {
     /// Gives false for an empty array. The cursor is at the value, which is not null.
     #[inline(always)]
-    pub fn value(&mut self, member: &mut Member) -> Result<bool, Error> {
-        let (number, is_repeated) = (member.number, member.is_repeated);
+    pub fn value(&mut self, member: &mut Member, is_repeated: bool) -> Result<bool, Error> {
+        let number = member.number;
+        let field = WireField { number, is_repeated };
         match member.value_type {
             ValueType::String { max_length } => self.each(
                 is_repeated,
                 #[inline(always)]
                 |reader| reader.string(number, max_length.map(MaxLength), &mut member.length_width),
             ),
-            ValueType::Int64 => typed!(self, member, integer()),
-            ValueType::Float64 => typed!(self, member, float()),
-            ValueType::Bool => typed!(self, member, bool()),
+            ValueType::Int64 => typed!(self, field, integer()),
+            ValueType::Float64 => typed!(self, field, float()),
+            ValueType::Bool => typed!(self, field, bool()),
             ValueType::Numeric { precision } => {
-                typed_out_of_line!(self, member, decimal::<Numeric>(precision))
+                typed_out_of_line!(self, field, decimal::<Numeric>(precision))
             }
             ValueType::BigNumeric { precision } => {
-                typed_out_of_line!(self, member, decimal::<BigNumeric>(precision))
+                typed_out_of_line!(self, field, decimal::<BigNumeric>(precision))
             }
-            ValueType::Date => typed_out_of_line!(self, member, load::<Date>()),
-            ValueType::Time => typed_out_of_line!(self, member, load::<Time>()),
-            ValueType::DateTime => typed_out_of_line!(self, member, load::<DateTime>()),
-            ValueType::Timestamp => typed_out_of_line!(self, member, load::<Timestamp>()),
-            ValueType::PicoTimestamp => typed_out_of_line!(self, member, load::<PicoTimestamp>()),
-            ValueType::Interval => typed_out_of_line!(self, member, load::<Interval>()),
-            ValueType::ChangeType => typed_out_of_line!(self, member, load::<ChangeType>()),
-            ValueType::ChangeSequence => typed_out_of_line!(self, member, load::<ChangeSequence>()),
+            ValueType::Date => typed_out_of_line!(self, field, load::<Date>()),
+            ValueType::Time => typed_out_of_line!(self, field, load::<Time>()),
+            ValueType::DateTime => typed_out_of_line!(self, field, load::<DateTime>()),
+            ValueType::Timestamp => typed_out_of_line!(self, field, load::<Timestamp>()),
+            ValueType::PicoTimestamp => typed_out_of_line!(self, field, load::<PicoTimestamp>()),
+            ValueType::Interval => typed_out_of_line!(self, field, load::<Interval>()),
+            ValueType::ChangeType => typed_out_of_line!(self, field, load::<ChangeType>()),
+            ValueType::ChangeSequence => typed_out_of_line!(self, field, load::<ChangeSequence>()),
             ValueType::Range(RangeElement::Date) => {
-                typed_out_of_line!(self, member, range::<Date>())
+                typed_out_of_line!(self, field, range::<Date>())
             }
             ValueType::Range(RangeElement::DateTime) => {
-                typed_out_of_line!(self, member, range::<DateTime>())
+                typed_out_of_line!(self, field, range::<DateTime>())
             }
             ValueType::Range(RangeElement::Timestamp) => {
-                typed_out_of_line!(self, member, range::<Timestamp>())
+                typed_out_of_line!(self, field, range::<Timestamp>())
             }
             ValueType::Bytes { max_length } => {
                 self.each(is_repeated, |reader| reader.bytes(number, max_length.map(MaxLength)))
@@ -325,12 +333,9 @@ impl<'a> RowReader<'a> {
 
     fn range<T: Load + Copy + Ord>(&mut self) -> Result<Range<T>, Error> {
         const BOUNDS: [&str; 2] = ["start", "end"];
-        let (start, dialect) = (self.tokens.mark(), *self.dialect);
+        let start = self.tokens.mark();
         if self.tokens.peek() != b'{' {
-            let bound =
-                |text: &str| T::load(Token { text: text.as_bytes(), is_quoted: true }, dialect);
-            return self
-                .scalar(|token| Range::parse_with(&String::from_utf8_lossy(token.text), bound));
+            return self.any_form();
         }
         let look_up = |key: &str| {
             BOUNDS

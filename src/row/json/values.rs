@@ -21,7 +21,7 @@ use crate::{
 
 /// Integers beyond this are written as strings, because many JSON readers would round them.
 const MAX_SAFE_INTEGER: u64 = (1 << 53) - 1;
-const STRICT: Dialect = Dialect { epoch: None, excess: Excess::Refuse };
+const STRICT: Dialect = Dialect { epoch: None, excess: Excess::Refuse, date_order: None };
 
 /// A scalar's text, unescaped.
 fn scalar(json: JsonText<'_>) -> Result<Cow<'_, str>, Error> {

@@ -88,7 +88,9 @@ impl Progress {
         }
 
         let dialect = ingest::Options { refuses_rounding_past_the_end: true, ..format.dialect };
-        let inputs = files.iter().map(|file| Input::file_at_version(&file.path, file.version));
+        let inputs = files.iter().map(|file| {
+            Input::file_at_version(&file.path, file.version).with_options(file.options.clone())
+        });
         let as_then = RowFormat { schema: format.schema.clone(), dialect };
         let mut reader = ChunkReader::start(as_then.read(load, inputs.collect()));
         let mut chunk_index = 0;

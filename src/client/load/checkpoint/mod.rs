@@ -15,7 +15,7 @@ use crate::atomic::{self, StagedFile};
 use crate::client::catalog::from_rest_api;
 use crate::client::{Error, ErrorKind, StreamKind};
 use crate::diagnostic::Diagnostic;
-use crate::ingest;
+use crate::ingest::{self, InputFormat, InputOptions};
 
 const VERSION: u32 = 2;
 
@@ -35,6 +35,13 @@ struct Job {
 struct Fingerprint {
     bytes: u64,
     crc32: u32,
+    /// Format 1 has none, since it knew only NDJSON.
+    #[serde(default = "plain_json")]
+    options: InputOptions,
+}
+
+fn plain_json() -> InputOptions {
+    InputOptions { format: Some(InputFormat::Json), ..InputOptions::default() }
 }
 
 /// How far the runs before this one got.
@@ -145,10 +152,14 @@ impl Job {
         } else if self.inputs.len() != wanted.inputs.len() {
             format!("the input has changed: it was {} files", self.inputs.len())
         } else {
-            format!(
-                "the input has changed: `{}` is not as it was",
-                inputs[changed_input?].path.display()
-            )
+            let index = changed_input?;
+            let path = inputs[index].path.display();
+            match self.inputs[index].options == wanted.inputs[index].options {
+                true => format!("the input has changed: `{path}` is not as it was"),
+                false => format!(
+                    "it is for another format of `{path}`, or other options on how to read it"
+                ),
+            }
         })
     }
 }
@@ -187,14 +198,14 @@ fn read(path: &Path) -> Result<Option<(Job, EarlierRun)>, Error> {
 }
 
 async fn fingerprints(inputs: Vec<InputFile>) -> Result<Vec<Fingerprint>, Error> {
-    let fingerprint = |InputFile { path, version }: &InputFile| {
+    let fingerprint = |InputFile { path, version, options }: &InputFile| {
         let mut checksum = flate2::CrcWriter::new(io::sink());
         let copy = |file| io::copy(&mut io::BufReader::with_capacity(1 << 18, file), &mut checksum);
         let bytes = version
             .open(path)
             .and_then(copy)
             .map_err(|error| Diagnostic::io("read", path, error))?;
-        Ok(Fingerprint { bytes, crc32: checksum.crc().sum() })
+        Ok(Fingerprint { bytes, crc32: checksum.crc().sum(), options: options.clone() })
     };
     let task = tokio::task::spawn_blocking(move || inputs.iter().map(fingerprint).collect());
     task.await.map_err(|error| Error::caused_by(ErrorKind::Local, error))?

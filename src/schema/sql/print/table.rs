@@ -2,8 +2,9 @@
 
 use super::{Loss, Quoting, definition, name, names, pairs, quoted, quoted_name, string};
 use crate::Timestamp;
-use crate::schema::properties::ForeignKey;
+use crate::schema::properties::{ColumnReference, ForeignKey};
 use crate::schema::sql::table_options::{BIGLAKE, BIGLAKE_OPTIONS, CONNECTION, RESOURCE_TAGS};
+use crate::schema::validate::{MAX_TABLE_ID_BYTES, is_allowed_in_table_id};
 use crate::schema::{MILLISECONDS_PER_DAY, Properties, Table, TableOption, TimeUnit, Type};
 
 /// What `bq show` prints about one live table. It is no part of a schema, so nothing is lost with it.
@@ -45,7 +46,15 @@ pub(crate) fn table_definition<'a>(
     if !properties.primary_key().is_empty() {
         items.push(format!("PRIMARY KEY ({}) NOT ENFORCED", names(properties.primary_key())));
     }
-    items.extend(properties.foreign_keys().iter().map(|key| foreign_key(key, dataset)));
+    for key in properties.foreign_keys() {
+        if can_be_written(key) {
+            items.push(foreign_key(key, dataset));
+        } else {
+            losses.push(Loss::of_table(
+                "a foreign key that names no possible table or column".to_owned(),
+            ));
+        }
+    }
     let mut lines = vec![match items.is_empty() {
         true => "()".to_owned(),
         false => format!("(\n  {}\n)", items.join(",\n  ")),
@@ -70,6 +79,23 @@ pub(crate) fn table_definition<'a>(
     }
     losses.extend(other_keys(properties).map(|key| Loss::of_table(format!("the key `{key}`"))));
     lines.join("\n")
+}
+
+/// JSON takes any text for the parts of a foreign key, and SQL does not.
+fn can_be_written(key: &ForeignKey) -> bool {
+    let target = &key.referenced_table;
+    let pairs = &key.column_references;
+    let is_table_id = (1..=MAX_TABLE_ID_BYTES).contains(&target.table_id.len())
+        && target.table_id.chars().all(is_allowed_in_table_id);
+    let is_container =
+        |name: &String| !name.is_empty() && !name.split(['.', ':']).any(str::is_empty);
+    let has_names = |pair: &ColumnReference| {
+        !pair.referencing_column.is_empty() && !pair.referenced_column.is_empty()
+    };
+    is_table_id
+        && [&target.project_id, &target.dataset_id].into_iter().flatten().all(is_container)
+        && !pairs.is_empty()
+        && pairs.iter().all(has_names)
 }
 
 fn foreign_key(key: &ForeignKey, dataset: Option<&str>) -> String {

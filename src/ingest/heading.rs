@@ -1,0 +1,56 @@
+//! Holds the column names of a whole file against the table, before any of its rows is read.
+
+use super::members::Object;
+use crate::diagnostic::Remedy;
+use crate::row::{Error, ErrorKind};
+
+/// The columns that an input may have.
+#[derive(Clone, Debug)]
+pub(super) enum Expected {
+    /// Those of a table.
+    Table { root: Object, ignores_unknown: bool },
+    /// Any, since a schema is being inferred. A file without a header has those of the `base`.
+    Any { base: Option<Object> },
+}
+
+impl Expected {
+    /// The columns that are known.
+    pub fn root(&self) -> Option<&Object> {
+        match self {
+            Self::Table { root, .. } => Some(root),
+            Self::Any { base } => base.as_ref(),
+        }
+    }
+
+    /// Whether the values of a file's column are used.
+    #[cfg(feature = "parquet")]
+    pub fn needs(&self, name: &str) -> bool {
+        matches!(self, Self::Any { .. }) || self.knows(name)
+    }
+
+    pub fn knows(&self, name: &str) -> bool {
+        self.root().is_some_and(|root| root.names.find(name.as_bytes(), &mut Vec::new()).is_some())
+    }
+
+    /// Fails if no row that has the columns of these `names` could be taken.
+    pub fn check(&self, names: &[&str]) -> Result<(), Error> {
+        let Self::Table { root, ignores_unknown } = self else { return Ok(()) };
+        let mut root = root.clone();
+        for name in names {
+            root.look_up(name, *ignores_unknown, &mut Vec::new())?;
+        }
+        if !names.iter().any(|name| self.knows(name)) {
+            return Err(Error::new("it has none of the table's columns"));
+        }
+        root.bind(names.iter().copied()).check()
+    }
+}
+
+/// What would let a file through whose names [`Expected::check`] has refused.
+pub(super) fn remedy_for(refusal: &Error) -> Option<Remedy> {
+    match refusal.kind() {
+        ErrorKind::UnknownColumn => Some(Remedy::IgnoreUnknownColumns),
+        ErrorKind::ChangeWithoutCdc => Some(Remedy::ReadRowsAsChanges),
+        _ => None,
+    }
+}
