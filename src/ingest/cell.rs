@@ -42,7 +42,10 @@ impl ValueEncoder {
     ) -> Result<(), Error> {
         match member.value_type {
             ValueType::String { max_length } => string(member, max_length, token, out),
-            ValueType::Int64 => self.load(token).map(|number: i64| member.write(&number, out)),
+            ValueType::Int64 => {
+                member.write(&self.load::<i64>(token)?, out);
+                Ok(())
+            }
             ValueType::Float64 => self.write::<f64>(member, token, out),
             ValueType::Bool => self.write::<bool>(member, token, out),
             ValueType::Numeric { precision } => {
@@ -98,7 +101,8 @@ impl ValueEncoder {
         token: Token<'_>,
         out: &mut Buffer,
     ) -> Result<(), Error> {
-        self.load(token).map(|value: T| member.write(&value, out))
+        member.write_loaded(&self.load::<T>(token)?, token.text, out);
+        Ok(())
     }
 
     #[inline(never)]
@@ -117,7 +121,7 @@ impl ValueEncoder {
             let limit = Precision(precision.digits, precision.scale);
             limit.check(&value).map_err(|error| with_value(&error, token))?;
         }
-        member.write(&value, out);
+        member.write_loaded(&value, token.text, out);
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::names::{Key, NameIndex};
+use crate::Wire;
 use crate::diagnostic::closest;
 use crate::ingest::MissingValue;
 use crate::layout::{
@@ -10,6 +11,7 @@ use crate::layout::{
 };
 use crate::row::{Buffer, Error, ErrorKind, Value};
 use crate::schema::Mode;
+use crate::value::load::Load;
 
 /// Bounds the memory for an input whose keys are data, and so never repeat.
 const MAX_REMEMBERED_SUGGESTIONS: usize = 1024;
@@ -43,6 +45,7 @@ pub(super) struct Member {
     /// Whether it is an array whose elements share one field.
     pub is_packed: bool,
     may_be_null: bool,
+    has_default: bool,
     pub is_mandatory: bool,
     /// The keys of a `RECORD`. Any other type has none.
     pub record: Option<Box<Object>>,
@@ -63,6 +66,13 @@ pub(super) struct Binding {
 }
 
 impl Binding {
+    /// For each column, whether a NULL in it takes any work. `object` is the one that was bound.
+    pub fn minds_null(&self, object: &Object) -> impl Iterator<Item = bool> {
+        self.members
+            .iter()
+            .map(|index| index.is_some_and(|index| object.members[index].minds_null()))
+    }
+
     /// Fails if a column is given twice, or a mandatory one is missing.
     #[inline(always)]
     pub fn check(&self) -> Result<(), Error> {
@@ -211,6 +221,21 @@ impl Member {
         }
     }
 
+    /// The same for a value that was loaded from `text`.
+    #[inline(always)]
+    pub fn write_loaded<T: Load + Value>(&self, value: &T, text: &[u8], out: &mut Buffer) {
+        if out.wire == Wire::Text && T::is_wire_text(text) {
+            out.bytes_field(self.number, text);
+        } else {
+            self.write(value, out);
+        }
+    }
+
+    /// Whether a NULL takes any work: it is refused, or must be told from the column's default.
+    pub fn minds_null(&self) -> bool {
+        !self.may_be_null || self.has_default
+    }
+
     /// Fails unless the member may be NULL.
     #[inline(always)]
     pub fn check_null(&self) -> Result<(), Error> {
@@ -230,6 +255,7 @@ impl Member {
             is_repeated: field.cardinality == Cardinality::Repeated,
             is_packed: field.is_packed(),
             may_be_null: !is_mandatory && field.column.mode != Mode::Required,
+            has_default: field.column.default.is_some(),
             is_mandatory,
             record: field.record().map(|record| Box::new(Object::new(&record.fields))),
             last_seen_in: 0,

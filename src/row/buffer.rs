@@ -168,7 +168,11 @@ impl Buffer {
     #[inline(always)]
     pub(crate) fn bytes_field(&mut self, number: u32, bytes: &[u8]) {
         if bytes.len() <= SHORT_BYTES {
-            self.short_field(number, |space| copy_short(bytes, space));
+            self.short_field(
+                number,
+                #[inline(always)]
+                |space| copy_short(bytes, space),
+            );
         } else {
             self.long_field(number, bytes);
         }

@@ -41,7 +41,7 @@ pub trait Value: Sized {
 macro_rules! varint {
     ($type:ty, |$value:ident| $bits:expr $(, or $text:ident)?) => {
         impl Value for $type {
-            #[inline]
+            #[inline(always)]
             fn encode_field(&self, number: u32, out: &mut Buffer) {
                 $(if out.wire == Wire::Text {
                     return out.short_field(number, |space| self.$text(space));

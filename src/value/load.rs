@@ -29,20 +29,52 @@ pub(crate) struct Dialect {
 
 pub(crate) trait Load: Sized {
     fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Cause>;
+
+    /// Whether a `text` that has been loaded is just what the text wire would write for its value.
+    ///
+    /// To copy such a text is several times faster than to print the value.
+    #[inline(always)]
+    fn is_wire_text(_text: &[u8]) -> bool {
+        false
+    }
+}
+
+/// Splits off the number that `text` starts with, if that is 1 to 18 digits and no leading zero.
+///
+/// Nearly all integers are written so, and they need none of the general reader's checks.
+#[inline(always)]
+pub(crate) fn plain_integer(text: &[u8]) -> Option<(i64, &[u8])> {
+    const MAX_DIGITS: usize = 18;
+    let mut number = 0_i64;
+    let mut length = 0;
+    while let Some(digit @ 0..=9) = text.get(length).map(|byte| byte.wrapping_sub(b'0')) {
+        number = number.wrapping_mul(10).wrapping_add(digit.into());
+        length += 1;
+    }
+    let is_plain = length == 1 || (2..=MAX_DIGITS).contains(&length) && text[0] != b'0';
+    is_plain.then(|| (number, &text[length..]))
 }
 
 impl Load for i64 {
-    #[inline]
+    #[inline(always)]
     fn load(token: Token<'_>, _: Dialect) -> Result<Self, Cause> {
-        const TOO_LARGE: Cause =
-            expected!(OutOfRange, "an INT64 from -9223372036854775808 to 9223372036854775807");
-        const MALFORMED: Cause =
-            expected!(Malformed, "a whole number, with no thousands separators or units");
-        match Digits::scan(token.text).ok_or(MALFORMED)?.to_i128(0, Excess::Refuse) {
-            Ok(number) => number.try_into().map_err(|_| TOO_LARGE),
-            Err(Unfit::TooLarge) => Err(TOO_LARGE),
-            Err(Unfit::TooPrecise) => Err(expected!(Malformed, "a whole number")),
+        match plain_integer(token.text) {
+            Some((number, [])) => Ok(number),
+            _ => any_integer(token),
         }
+    }
+}
+
+#[inline(never)]
+fn any_integer(token: Token<'_>) -> Result<i64, Cause> {
+    const TOO_LARGE: Cause =
+        expected!(OutOfRange, "an INT64 from -9223372036854775808 to 9223372036854775807");
+    const MALFORMED: Cause =
+        expected!(Malformed, "a whole number, with no thousands separators or units");
+    match Digits::scan(token.text).ok_or(MALFORMED)?.to_i128(0, Excess::Refuse) {
+        Ok(number) => number.try_into().map_err(|_| TOO_LARGE),
+        Err(Unfit::TooLarge) => Err(TOO_LARGE),
+        Err(Unfit::TooPrecise) => Err(expected!(Malformed, "a whole number")),
     }
 }
 
@@ -66,6 +98,9 @@ impl Load for f64 {
 
 impl Load for bool {
     fn load(token: Token<'_>, _: Dialect) -> Result<Self, Cause> {
+        if matches!(token.text, b"true" | b"false") {
+            return Ok(token.text.len() == "true".len());
+        }
         let is_among = |words: [&str; 5]| {
             words.iter().any(|word| token.text.trim_ascii().eq_ignore_ascii_case(word.as_bytes()))
         };
@@ -97,29 +132,67 @@ pub(crate) fn load_bytes(token: Token<'_>, out: &mut Vec<u8>) -> Result<(), Caus
 }
 
 macro_rules! load_as_text {
-    ($($type:ident),*) => {$(
+    ($($type:ident $(with $is_wire_text:ident)?),*) => {$(
         impl Load for $type {
             #[inline(always)]
             fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Cause> {
                 Self::parse(token.text, dialect.excess)
             }
+
+            $(#[inline(always)]
+            fn is_wire_text(text: &[u8]) -> bool {
+                $is_wire_text(text)
+            })?
         }
     )*};
 }
-load_as_text!(Numeric, BigNumeric, Time, Interval, ChangeType);
+load_as_text!(Numeric with is_short_decimal, BigNumeric with is_short_decimal, Time with is_full_time, Interval, ChangeType);
 
 macro_rules! load_with_date {
-    ($($type:ident),*) => {$(
+    ($($type:ident $(with $is_wire_text:ident)?),*) => {$(
         impl Load for $type {
             #[inline(always)]
             fn load(token: Token<'_>, dialect: Dialect) -> Result<Self, Cause> {
                 Self::parse(token.text, dialect.excess)
                     .or_else(|cause| load_local_date(token.text, dialect, cause))
             }
+
+            $(#[inline(always)]
+            fn is_wire_text(text: &[u8]) -> bool {
+                $is_wire_text(text)
+            })?
         }
     )*};
 }
-load_with_date!(Date, DateTime);
+load_with_date!(Date, DateTime with is_full_date_time);
+
+/// A positive decimal with a point among its last three places, as amounts of money have.
+#[inline(always)]
+fn is_short_decimal(text: &[u8]) -> bool {
+    let has_plain_start = matches!(text, [b'1'..=b'9', ..] | [b'0', b'.', ..]);
+    has_plain_start
+        && matches!(text, [.., b'.', b'1'..=b'9'] | [.., b'.', b'0'..=b'9', b'1'..=b'9'])
+}
+
+/// `HH:MM:SS`, with six digits after it unless those would be zeros. A leap second is carried over.
+#[inline(always)]
+fn is_full_time(text: &[u8]) -> bool {
+    match text {
+        [b'0'..=b'2', _, b':', _, _, b':', b'0'..=b'5', b'0'..=b'9', fraction @ ..] => {
+            match fraction {
+                [] => true,
+                [b'.', _, _, _, _, _, b'0'..=b'9'] => fraction != b".000000",
+                _ => false,
+            }
+        }
+        _ => false,
+    }
+}
+
+#[inline(always)]
+fn is_full_date_time(text: &[u8]) -> bool {
+    matches!(text, [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b'T', time @ ..] if is_full_time(time))
+}
 
 /// Reads a text again if the `cause` of its refusal is a date order that the dialect settles.
 #[cold]

@@ -10,6 +10,7 @@ use arrow_schema::{DataType, Field};
 use super::Rows;
 use super::annotation::{Annotation, annotation_of};
 use super::cell::{Cell, Elements, Ticks};
+use super::presence::Presence;
 use super::values::{Interval, Values};
 use crate::ingest::members::Binding;
 use crate::row::Error;
@@ -23,8 +24,9 @@ pub(super) struct Column {
 pub(super) struct Struct {
     pub names: Vec<String>,
     pub columns: Vec<Column>,
+    pub rows: usize,
     /// Which member each of them fills. It is worked out for the first row that needs it.
-    pub binding: OnceLock<Result<Binding, Error>>,
+    pub binding: OnceLock<Result<(Binding, Presence), Error>>,
 }
 
 type Annotations<'a> = std::slice::Iter<'a, Annotation>;
@@ -39,6 +41,7 @@ impl Struct {
         Self {
             names: array.fields().iter().map(|field| field.name().clone()).collect(),
             columns: fields.map(|(field, child)| Column::new(field, child, annotations)).collect(),
+            rows: array.len(),
             binding: OnceLock::new(),
         }
     }
@@ -73,6 +76,10 @@ impl Column {
         };
         let nulls = array.logical_nulls().filter(|nulls| nulls.null_count() > 0);
         Self { nulls, values }
+    }
+
+    pub fn nulls(&self) -> Option<&NullBuffer> {
+        self.nulls.as_ref()
     }
 
     #[inline(always)]

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use super::cell::{Cell, Elements};
 use super::column::Struct;
 use super::convert::write_as_it_is;
-use super::{Rows, as_text, value_bytes};
+use super::presence::Presence;
+use super::{Rows, as_text};
 use crate::ingest::StreamOptions;
 use crate::ingest::chunk::{ChunkBuilder, EncodedPiece};
 use crate::ingest::encoder::{TableEncoder, ValueEncoder};
@@ -21,8 +22,7 @@ pub(in crate::ingest) fn encode(
     mut chunk: ChunkBuilder,
     options: StreamOptions,
 ) -> EncodedPiece {
-    let bytes = rows.batch.columns().iter().map(|array| value_bytes(array)).sum();
-    chunk.batch.reserve(bytes);
+    chunk.batch.reserve(rows.bytes);
     let columns = Struct::of_rows(rows);
     for row in 0..rows.batch.num_rows() {
         let pushed = chunk.push(
@@ -37,7 +37,7 @@ pub(in crate::ingest) fn encode(
             }
         }
     }
-    let index = BatchIndex { kept: options.keeps_text.then_some((columns, bytes)) };
+    let index = BatchIndex { kept: options.keeps_text.then_some((columns, rows.bytes)) };
     chunk.finish(rows.batch.num_rows() as u64, index)
 }
 
@@ -83,23 +83,30 @@ impl ValueEncoder {
         out: &mut Buffer,
     ) -> Result<(), Error> {
         let binding = fields.binding.get_or_init(|| self.bind(object, fields));
-        let binding = binding.as_ref().map_err(Error::clone)?;
-        for (column, index) in fields.columns.iter().zip(&binding.members) {
-            let Some(index) = *index else { continue };
-            let member = &mut object.members[index];
-            let has_value = self.cell(member, column.cell(row), out);
-            member.was_empty = !has_value.map_err(|error| error.within(&member.name))?;
-        }
-        Ok(())
+        let (binding, presence) = binding.as_ref().map_err(Error::clone)?;
+        presence.for_each(
+            row,
+            #[inline(always)]
+            |position| {
+                let Some(index) = binding.members[position] else { return Ok(()) };
+                let member = &mut object.members[index];
+                let has_value = self.cell(member, fields.columns[position].cell(row), out);
+                member.was_empty = !has_value.map_err(|error| error.within(&member.name))?;
+                Ok(())
+            },
+        )
     }
 
     #[cold]
-    fn bind(&mut self, object: &mut Object, fields: &Struct) -> Result<Binding, Error> {
+    fn bind(&mut self, object: &mut Object, fields: &Struct) -> Result<(Binding, Presence), Error> {
         for name in fields.names() {
             object.look_up(name, self.options.ignore_unknown, &mut self.decoded)?;
         }
         let binding = object.bind(fields.names());
-        binding.check().map(|()| binding)
+        binding.check()?;
+        let is_used = binding.members.iter().map(Option::is_some);
+        let presence = Presence::new(fields, is_used, binding.minds_null(object));
+        Ok((binding, presence))
     }
 
     /// Gives false for NULL and for an empty array.

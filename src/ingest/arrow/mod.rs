@@ -7,8 +7,10 @@ mod column;
 mod convert;
 mod encode;
 mod observe;
+mod presence;
 mod values;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(super) use annotation::Annotation;
@@ -22,16 +24,33 @@ use super::heading::{Expected, remedy_for};
 use super::source::{self, Piece, RowSource, SourceError};
 
 /// A batch whose values take more than this is cut into pieces, which bounds the memory.
-const MAX_PIECE_BYTES: usize = 2 << 20;
+const MAX_PIECE_BYTES: usize = 4 << 20;
 
 pub(super) type RecordBatches = Box<dyn Iterator<Item = Result<RecordBatch, ArrowError>> + Send>;
 
 /// The rows of a piece.
 #[derive(Clone, Debug)]
 pub(super) struct Rows {
-    pub batch: RecordBatch,
+    batch: RecordBatch,
     /// What a Parquet file says of each leaf column, in order. Other batches have none.
-    pub annotations: Arc<[Annotation]>,
+    annotations: Arc<[Annotation]>,
+    /// About how much its values take once they are encoded.
+    bytes: usize,
+}
+
+impl Rows {
+    pub fn new(batch: RecordBatch, annotations: Arc<[Annotation]>) -> Self {
+        let bytes = batch.columns().iter().map(|array| value_bytes(array)).sum();
+        Self { batch, annotations, bytes }
+    }
+
+    fn slice(&self, rows: Range<usize>) -> Self {
+        Self {
+            batch: self.batch.slice(rows.start, rows.len()),
+            annotations: self.annotations.clone(),
+            bytes: self.bytes / self.batch.num_rows() * rows.len(),
+        }
+    }
 }
 
 /// Makes pieces of batches of any size.
@@ -49,7 +68,7 @@ pub(super) fn open(batches: RecordBatches, expected: &Expected) -> Box<dyn RowSo
         if checked_schema.replace(batch.schema()).as_ref() != Some(batch.schema_ref()) {
             check_names(batch.schema_ref(), &expected)?;
         }
-        Ok(Rows { batch, annotations: Arc::default() })
+        Ok(Rows::new(batch, Arc::default()))
     });
     Box::new(BatchSource::new(checked_batches))
 }
@@ -77,19 +96,17 @@ impl<I: Iterator<Item = Result<Rows, SourceError>> + Send> RowSource for BatchSo
             Some(rest) => rest,
             None => {
                 let Some(rows) = self.batches.next().transpose()? else { return Ok(false) };
-                let bytes: usize =
-                    rows.batch.columns().iter().map(|array| value_bytes(array)).sum();
-                let rows_per_piece = rows.batch.num_rows().div_ceil(bytes / MAX_PIECE_BYTES + 1);
+                let rows_per_piece =
+                    rows.batch.num_rows().div_ceil(rows.bytes / MAX_PIECE_BYTES + 1);
                 (rows, rows_per_piece)
             }
         };
         let row_count = rows.batch.num_rows();
-        let part = |start, length| Rows { batch: rows.batch.slice(start, length), ..rows.clone() };
         piece.rows = source::Rows::Arrow(if row_count <= rows_per_piece {
             rows
         } else {
-            self.rest = Some((part(rows_per_piece, row_count - rows_per_piece), rows_per_piece));
-            part(0, rows_per_piece)
+            self.rest = Some((rows.slice(rows_per_piece..row_count), rows_per_piece));
+            rows.slice(0..rows_per_piece)
         });
         Ok(true)
     }
@@ -114,5 +131,5 @@ fn value_bytes(array: &dyn Array) -> usize {
             None => array.to_data().get_slice_memory_size().unwrap_or(0),
         },
     };
-    content + FIELD_BYTES * array.len()
+    content + FIELD_BYTES * (array.len() - array.null_count()) + array.len()
 }

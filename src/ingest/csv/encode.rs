@@ -28,11 +28,14 @@ pub(in crate::ingest) fn encode(
     options: StreamOptions,
 ) -> EncodedPiece {
     chunk.batch.reserve(text.len() + text.len() / 2);
+    let binding = encoder.root.bind(header.names.iter().map(String::as_str));
     let mut record_encoder = RecordEncoder {
         text,
         is_utf_8: simdutf8::basic::from_utf8(text).is_ok(),
         header,
-        binding: encoder.root.bind(header.names.iter().map(String::as_str)),
+        minds_null: binding.minds_null(&encoder.root).collect(),
+        busy_fields: vec![(0, 0, 0); header.names.len()],
+        binding,
         unquoted: Buffer::default(),
     };
     let mut lines = LineCounter::new(text, header.syntax.line_end);
@@ -70,6 +73,10 @@ struct RecordEncoder<'a> {
     is_utf_8: bool,
     header: &'a Header,
     binding: Binding,
+    /// For each field, whether its column has to hear of a NULL.
+    minds_null: Vec<bool>,
+    /// Space for the position, the start and the end of those fields of a record that take any work.
+    busy_fields: Vec<(usize, usize, usize)>,
     /// Space for a field without its doubled quotes.
     unquoted: Buffer,
 }
@@ -85,15 +92,22 @@ impl RecordEncoder<'_> {
     ) -> Result<(), Error> {
         self.header.check_row(record, self.text, self.is_utf_8)?;
         self.binding.check()?;
-        for (position, span) in record.fields().enumerate() {
+        // Which fields are empty cannot be predicted, so they are sorted out without a branch.
+        let mut busy_count = 0;
+        for (position, (span, minds_null)) in record.fields().zip(&self.minds_null).enumerate() {
+            self.busy_fields[busy_count] = (position, span.start, span.end);
+            busy_count += usize::from(!span.is_empty() | minds_null);
+        }
+        for busy in 0..busy_count {
+            let (position, start, end) = self.busy_fields[busy];
             let Some(index) = self.binding.members[position] else {
-                self.skip(position, span, values.options.ignore_unknown)?;
+                self.skip(position, start..end, values.options.ignore_unknown)?;
                 continue;
             };
             let member = &mut root.members[index];
-            match self.field(span.clone(), member, values, out) {
+            match self.field(start..end, member, values, out) {
                 Ok(has_value) => member.was_empty = !has_value,
-                Err(error) => return Err(self.explain(error, span, member)),
+                Err(error) => return Err(self.explain(error, start..end, member)),
             }
         }
         Ok(())
@@ -109,7 +123,7 @@ impl RecordEncoder<'_> {
         out: &mut Buffer,
     ) -> Result<bool, Error> {
         let options = &self.header.options;
-        match field::content(&self.text[span], options, &mut self.unquoted)? {
+        match field::content(self.text, span, options, &mut self.unquoted)? {
             None => member.check_null().map(|()| false),
             Some([]) if !can_be_empty(member) => member.check_null().map(|()| false),
             Some(number) if options.decimal_comma && is_number(member) => {

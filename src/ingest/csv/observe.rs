@@ -30,7 +30,7 @@ pub(in crate::ingest) fn observe(
                               lines: &mut LineCounter<'_>| {
         header.check_row(record, text, is_utf_8)?;
         for (index, (span, shape)) in record.fields().zip(&shapes).enumerate() {
-            let content = field::content(&text[span], &header.options, &mut unquoted);
+            let content = field::content(text, span, &header.options, &mut unquoted);
             let content = content.map_err(|error| error.within(&header.names[index]))?;
             // `""` suits every type: as NULL, or as the empty STRING.
             let Some(content @ [_, ..]) = content else { continue };

@@ -28,16 +28,18 @@ impl Record<'_> {
         self.parsed.map_or(1, ZeroCopyByteRecord::len)
     }
 
-    /// The place of each field in the text, with any quotes.
+    /// The place of a field in the text, with any quotes.
+    #[inline(always)]
+    pub fn field(&self, index: usize) -> Range<usize> {
+        let Some(parsed) = self.parsed else { return self.span.clone() };
+        let field = parsed.get(index).unwrap_or_default();
+        let start = self.span.start + (field.as_ptr().addr() - parsed.as_slice().as_ptr().addr());
+        start..self.span.end.min(start + field.len())
+    }
+
     #[inline(always)]
     pub fn fields(&self) -> impl Iterator<Item = Range<usize>> {
-        let mut next_start = self.span.start;
-        (0..self.field_count()).map(move |index| {
-            let length = self.parsed.and_then(|record| record.get(index)).map_or(0, <[u8]>::len);
-            let start = next_start;
-            next_start = start + length + 1;
-            start..self.span.end.min(start + length)
-        })
+        (0..self.field_count()).map(|index| self.field(index))
     }
 }
 

@@ -52,7 +52,7 @@ impl Sample {
                 let name = |span: std::ops::Range<usize>| {
                     // People write a space after each comma, also before a quote.
                     let field = text[span].trim_ascii();
-                    let name = field::unquote(field, &mut scratch).unwrap_or(field);
+                    let name = field::unquote(field, 0..field.len(), &mut scratch).unwrap_or(field);
                     String::from_utf8_lossy(name).trim().to_owned()
                 };
                 let line_end = memchr::memchr(syntax.line_end, &text[record.span.end..]);

@@ -9,6 +9,7 @@ use crate::ingest::chunk::{ChunkBuilder, EncodedPiece};
 use crate::ingest::encoder::TableEncoder;
 use crate::ingest::origin::{RowIndex, RowPlace};
 use crate::ingest::source::{Piece, RowSource, Rows, SourceError};
+use crate::ingest::text::blocks::Block;
 use crate::ingest::text::{Cut, SPILL_BYTES, TextReader};
 
 pub(super) struct Lines {
@@ -106,11 +107,22 @@ pub(in crate::ingest) fn reject_overlong_line(
 #[inline]
 pub(super) fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     let text = text.strip_suffix(b"\n").unwrap_or(text);
-    let mut next_start = 0;
-    memchr::memchr_iter(b'\n', text).chain([text.len()]).map(move |end| {
-        let start = std::mem::replace(&mut next_start, end + 1);
-        &text[start..end]
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let length = first_line_feed(text);
+        rest = length.map(|length| &text[length + 1..]);
+        Some(&text[..length.unwrap_or(text.len())])
     })
+}
+
+/// For a short line, a call to memchr costs more than the search.
+#[inline(always)]
+fn first_line_feed(text: &[u8]) -> Option<usize> {
+    match Block::at_start_of(text).find(*b"\n") {
+        0 => memchr::memchr(b'\n', text),
+        line_feeds => Some(line_feeds.trailing_zeros() as usize),
+    }
 }
 
 /// Whether a line is no row: white space, a byte order mark, or the Ctrl-Z of old Windows tools.

@@ -23,6 +23,7 @@ mod lines;
 mod object;
 mod observe;
 pub(super) mod problems;
+mod strings;
 mod tokens;
 mod values;
 

@@ -189,6 +189,13 @@ impl RowObserver<'_, '_> {
     #[inline(never)]
     fn long_string(&mut self, remaining: Candidates) -> Result<Candidates, Error> {
         let dialect = self.position.dialect;
+        // Any other type, and a string that holds JSON, shows in the first character.
+        if let [b'"', first, ..] = self.tokens.rest()
+            && (first.is_ascii_alphabetic() || !first.is_ascii())
+            && self.tokens.pass_string().is_some()
+        {
+            return Ok(Candidates::for_string(&[*first], remaining, dialect));
+        }
         self.text.truncate(0);
         match self.tokens.copy_string(self.text) {
             Some(()) => Ok(Candidates::for_string(self.text.as_slice(), remaining, dialect)),

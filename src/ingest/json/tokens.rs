@@ -5,15 +5,14 @@
 //! not of that kind goes to jiter, which accepts it or names the fault.
 
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, NumberInt, Peek};
-use json_escape::token::{UnescapeTokens, UnescapedToken};
 use serde_json::value::RawValue;
-use wide::u8x32;
 
 use super::problems;
+use super::strings::{self, plain_string};
 use crate::ingest::names::Key;
 use crate::ingest::text;
 use crate::row::{Buffer, Error};
-use crate::value::load::Token;
+use crate::value::load::{Token, plain_integer};
 
 pub(super) struct Tokens<'a> {
     pub line: &'a [u8],
@@ -27,25 +26,6 @@ pub(super) struct Tokens<'a> {
 /// A place to come back to, or to quote from.
 #[derive(Clone, Copy)]
 pub(super) struct Mark<'a>(&'a [u8]);
-
-/// A bit for each byte of a block that does not stand for itself in a string.
-#[inline(always)]
-fn stops(block: &[u8; 32], only_ascii: bool) -> u32 {
-    let bytes = u8x32::from_array(*block);
-    let is_control = bytes.min(u8x32::splat(0x1f)).simd_eq(bytes);
-    let stops = is_control | bytes.simd_eq(u8x32::splat(b'"')) | bytes.simd_eq(u8x32::splat(b'\\'));
-    // The mask is of high bits, which a byte of another script has set already.
-    (if only_ascii { stops | bytes } else { stops }).to_bitmask()
-}
-
-/// The content of the string that `text` starts with, if it is short and needs no decoding.
-#[inline(always)]
-fn plain_string(text: &[u8]) -> Option<(&[u8], &[u8])> {
-    let content = text.strip_prefix(b"\"")?;
-    let (plain, rest) =
-        content.split_at(stops(content.first_chunk()?, true).trailing_zeros() as usize);
-    Some((plain, rest.strip_prefix(b"\"")?))
-}
 
 impl<'a> Tokens<'a> {
     /// The row is the first `length` bytes of `text`. A line feed follows it, or nothing.
@@ -208,40 +188,18 @@ impl<'a> Tokens<'a> {
         Some((block, self.plain_string()?.text.len()))
     }
 
-    /// Appends a well-formed string to `out`, with json-escape reading its escapes and simdutf8 its
-    /// UTF-8. On long text that is twice as fast as jiter, which copies it twice and checks bytewise.
+    /// Passes a well-formed string, and appends its content to `out`.
     #[inline(never)]
     pub fn copy_string(&mut self, out: &mut Buffer) -> Option<()> {
-        let content = self.rest.strip_prefix(b"\"")?;
-        let (mut rest, mut last) = (content, [0; 64]);
-        loop {
-            let block = rest.first_chunk().unwrap_or_else(|| {
-                last = std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0));
-                &last
-            });
-            let [low, high] = [block.first_chunk()?, block.last_chunk()?];
-            let length = (u64::from(stops(low, false)) | u64::from(stops(high, false)) << 32)
-                .trailing_zeros() as usize;
-            out.extend_from_block(block, length);
-            rest = &rest[length..];
-            while rest.first()? == &b'\\' {
-                let mut escapes = UnescapeTokens::new(rest);
-                let Ok(UnescapedToken::Unescaped(character)) = escapes.next()? else { return None };
-                let mut encoded = [0; 4];
-                let length = character.encode_utf8(&mut encoded).len();
-                out.extend_from_block(&encoded, length);
-                rest = escapes.remnant();
-            }
-            match rest {
-                [b'"', after @ ..] => {
-                    simdutf8::basic::from_utf8(&content[..content.len() - rest.len()]).ok()?;
-                    self.rest = after;
-                    return Some(());
-                }
-                [0..b' ', ..] => return None,
-                _ => {}
-            }
-        }
+        self.rest = strings::read(self.rest, out)?;
+        Some(())
+    }
+
+    /// Passes a well-formed string.
+    #[inline(never)]
+    pub fn pass_string(&mut self) -> Option<()> {
+        self.rest = strings::read(self.rest, &mut strings::Nowhere)?;
+        Some(())
     }
 
     /// Passes `true` or `false` without a branch on which it is, since that cannot be predicted.
@@ -256,6 +214,10 @@ impl<'a> Tokens<'a> {
     /// Passes a number that is written as an integer and fits, and gives it.
     #[inline(always)]
     pub fn integer(&mut self) -> Option<i64> {
+        if let Some((number, rest @ [b',' | b'}' | b']', ..])) = plain_integer(self.rest) {
+            self.rest = rest;
+            return Some(number);
+        }
         // The pattern can fail if another crate has turned on jiter's big integers.
         #[allow(irrefutable_let_patterns)]
         let (NumberInt::Int(number), length) = self.number(Jiter::known_int)? else { return None };

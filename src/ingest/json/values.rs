@@ -56,6 +56,11 @@ impl<'a> RowReader<'a> {
             ValueType::Int64 => typed!(self, field, integer()),
             ValueType::Float64 => typed!(self, field, float()),
             ValueType::Bool => typed!(self, field, bool()),
+            ValueType::Numeric { precision: None } if !is_repeated => {
+                self.single::<Numeric>(member)
+            }
+            ValueType::Time if !is_repeated => self.single::<Time>(member),
+            ValueType::DateTime if !is_repeated => self.single::<DateTime>(member),
             ValueType::Numeric { precision } => {
                 typed_out_of_line!(self, field, decimal::<Numeric>(precision))
             }
@@ -211,6 +216,21 @@ impl<'a> RowReader<'a> {
             }
             None => self.any_form(),
         }
+    }
+
+    /// For a type that the text wire can often take just as the row has written it.
+    #[inline(never)]
+    fn single<T: Load + Value>(&mut self, member: &Member) -> Result<bool, Error> {
+        let start = self.tokens.mark();
+        match self.tokens.plain_string() {
+            Some(token) => {
+                let value =
+                    T::load(token, *self.dialect).map_err(|error| self.invalid(error, start))?;
+                member.write_loaded(&value, token.text, self.out);
+            }
+            None => member.write(&self.any_form::<T>()?, self.out),
+        }
+        Ok(true)
     }
 
     #[inline(always)]

@@ -20,11 +20,13 @@ use super::heading::Expected;
 use super::input::OpenInput;
 use super::source::{RowSource, SourceError};
 
-/// How much of a file's pages one batch is decoded from. That much stays in a core's cache.
-const BATCH_BYTES: u64 = 512 << 10;
+/// How much of a file's pages one batch is decoded from.
+const BATCH_BYTES: u64 = 1 << 20;
+/// A cell takes about this much in a batch, even if it is NULL and takes nothing in the file.
+const DECODED_CELL_BYTES: u64 = 4;
 /// Each column has a fixed cost for each batch, so a wide file gets at least this many rows in one.
 const MIN_BATCH_ROWS: u64 = 128;
-const MAX_BATCH_ROWS: u64 = 8192;
+const MAX_BATCH_ROWS: u64 = 32_768;
 
 pub(super) fn open(
     input: OpenInput,
@@ -96,7 +98,7 @@ impl Batches {
                 if let Some(batch) = self.file.decode(|| group.reader.next().transpose())? {
                     group.rows_left -= batch.num_rows() as i64;
                     self.note_progress(batch.num_rows() as u64);
-                    return Ok(Some(Rows { batch, annotations: self.annotations.clone() }));
+                    return Ok(Some(Rows::new(batch, self.annotations.clone())));
                 }
                 if group.rows_left != 0 {
                     return Err(damaged(
@@ -123,7 +125,9 @@ impl Batches {
         let bytes = needed.fold(0, |sum: u64, (_, chunk)| {
             sum.saturating_add(chunk.uncompressed_size().unsigned_abs())
         });
-        let bytes_per_row = (bytes / group.num_rows().unsigned_abs().max(1)).max(1);
+        let decoded_bytes_per_row = DECODED_CELL_BYTES * self.annotations.len() as u64;
+        let bytes_per_row =
+            (bytes / group.num_rows().unsigned_abs().max(1)).max(decoded_bytes_per_row).max(1);
         let fewest_rows = MIN_BATCH_ROWS.min(self.annotations.len() as u64).max(1);
         let batch_rows = (BATCH_BYTES / bytes_per_row).clamp(fewest_rows, MAX_BATCH_ROWS);
 

@@ -26,9 +26,33 @@ impl Block {
     }
 }
 
+/// Two blocks, so that a whole block can be copied from any place in the first.
+#[derive(Clone, Copy)]
+pub(in crate::ingest) struct Window<'a>(&'a [u8; 2 * BLOCK_BYTES]);
+
+impl<'a> Window<'a> {
+    /// The first bytes of `text`. If it has too few, they are copied to `spare`, and zeros follow them.
+    #[inline(always)]
+    pub fn at_start_of(text: &'a [u8], spare: &'a mut Option<[u8; 2 * BLOCK_BYTES]>) -> Self {
+        Self(text.first_chunk().unwrap_or_else(|| spare.insert(padded(text))))
+    }
+
+    #[inline(always)]
+    pub fn byte(self, offset: usize) -> u8 {
+        self.0[offset]
+    }
+
+    /// Nothing of use comes back for a `start` beyond the first block.
+    #[inline(always)]
+    pub fn block_at(self, start: usize) -> &'a [u8; BLOCK_BYTES] {
+        self.0[start % BLOCK_BYTES..].first_chunk().expect("a second block follows")
+    }
+}
+
+/// A `text` of fewer than `N` bytes, and then zeros.
 #[cold]
-fn padded(text: &[u8]) -> [u8; BLOCK_BYTES] {
-    let mut bytes = [0; BLOCK_BYTES];
+fn padded<const N: usize>(text: &[u8]) -> [u8; N] {
+    let mut bytes = [0; N];
     bytes[..text.len()].copy_from_slice(text);
     bytes
 }
