@@ -1,4 +1,7 @@
-"""`serve` prints the loopback URL of a dataset of 1,000 tables that takes 50 ms a call. `fetch URL` gets them in turn."""
+"""`serve` prints the loopback URL of a service that takes 50 ms a call. `fetch URL` gets its tables in turn.
+
+The dataset `d` has 1,000 tables, and `empty` has none. Changes are acknowledged and forgotten.
+"""
 
 import http.client
 import json
@@ -14,13 +17,24 @@ class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        time.sleep(0.05)
-        if self.path.split("?")[0].endswith("/tables"):
-            answer = {"tables": [{"tableReference": {"tableId": name}} for name in TABLES]}
+        path = self.path.split("?")[0]
+        if "/empty/tables/" in path:
+            self.answer(404, {"error": {"errors": [{"reason": "notFound"}], "message": "Not found"}})
+        elif path.endswith("/tables"):
+            names = [] if "/empty/" in path else TABLES
+            self.answer(200, {"tables": [{"tableReference": {"tableId": name}} for name in names]})
         else:
-            answer = {"schema": {"fields": [{"name": "id", "type": "INTEGER"}]}}
+            self.answer(200, {"schema": {"fields": [{"name": "id", "type": "INTEGER"}]}})
+
+    def do_POST(self):
+        self.answer(200, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+
+    do_PATCH = do_POST
+
+    def answer(self, status, answer):
+        time.sleep(0.05)
         body = json.dumps(answer).encode()
-        self.send_response(200)
+        self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

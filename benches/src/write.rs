@@ -55,6 +55,16 @@ pub fn run() {
         );
     }
     std::fs::remove_file(input).unwrap();
+    println!("\n`commit` of 1,000 streams takes {:.1} ms.", commit_seconds(1000) * 1e3);
+}
+
+fn commit_seconds(stream_count: usize) -> f64 {
+    let server = Loopback::start("narrow", 0, 0);
+    let stream = |number| format!("projects/p/datasets/d/tables/t/streams/s{number}");
+    let streams: Vec<_> = (0..stream_count).map(stream).collect();
+    let mut arguments = vec!["commit", "p.d.t", "--grpc-endpoint", &server.url];
+    arguments.extend(streams.iter().map(String::as_str));
+    race(7, [&mut || spawn(BQSCHEMA, &arguments)])[0]
 }
 
 pub fn peer(table: &str, input: &str, address: &str) {

@@ -84,6 +84,24 @@ fn approved_statements_run_and_a_drop_needs_its_flag() {
 }
 
 #[test]
+fn a_failure_among_many_tables_reports_each_that_was_made_and_begins_no_more() {
+    let (service, sandbox) = (Service::start(), Sandbox::new());
+    for number in 0..200 {
+        sandbox.table(&format!("s/t{number:03}.json"), "id:INT64");
+    }
+    let refusal = ("POST datasets/d/tables", RestFault::Status(400, "invalid"));
+    service.state().rest_faults.push_back(refusal);
+    let said = service.run(&sandbox, "apply s --dataset p.d", 2).err;
+    let reported: Vec<_> =
+        said.lines().filter_map(|line| line.strip_prefix("created p.")).collect();
+    let made: Vec<_> = service.state().tables.keys().cloned().collect();
+    assert_eq!(reported, made);
+    assert!((1..100).contains(&made.len()), "{made:?}");
+    assert_converges(&service, &sandbox, "s --dataset p.d", "");
+    assert_eq!(service.state().tables.len(), 200);
+}
+
+#[test]
 fn folders_go_to_their_datasets_and_drift_is_found() {
     let (service, sandbox) = (Service::start(), Sandbox::new());
     let environments = "ignore-live = ['tmp_*']\n[env.dev]\nraw = 'p.dev_raw'\n'.' = 'p.dev'\n[env.prod]\n'.' = 'p.prod'\n";

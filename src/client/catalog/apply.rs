@@ -111,34 +111,21 @@ impl Client {
                 }
             }
             let ordinary = listing.iter().flatten().filter(|(_, other_kind)| other_kind.is_none());
-            let mut strays: Vec<_> =
+            let mut stray_ids: Vec<_> =
                 ordinary.map(|(id, _)| id).filter(|id| !with_files.contains(id)).collect();
-            strays.retain(|id| needs_file.is_some_and(|needs_file| needs_file(id)));
-            strays.sort();
-            for id in strays {
-                let no_columns = Table::from_service(id, Vec::new(), Default::default());
-                let dataset = target.dataset.to_string();
-                plan.without_files.push(Stray {
-                    dataset,
-                    id: target.dataset.table(id)?,
-                    no_columns,
-                });
+            stray_ids.retain(|id| needs_file.is_some_and(|needs_file| needs_file(id)));
+            stray_ids.sort();
+            for id in stray_ids {
+                plan.without_files.push(Stray::new(&target.dataset, id)?);
             }
         }
 
         let fetched = self.live_where_found(live_ids.iter().flatten().cloned().collect()).await?;
         let may_exist = plan.tables.iter_mut().zip(&live_ids).filter(|(_, id)| id.is_some());
         for ((wanted, _), live) in may_exist.zip(fetched) {
-            let Some(live) = live else { continue };
-            if let Some(kind) = &live.other_kind {
-                return Err(Error::invalid(format!(
-                    "{} exists as a {kind}, not as a table",
-                    live.id
-                )));
+            if let Some(live) = live {
+                wanted.set_live(live)?;
             }
-            let renames = wanted.file.renames_since(&live.table, &wanted.column_renames);
-            wanted.overlaid = wanted.file.overlaid_with_renames(&live.table, &renames);
-            wanted.live = Some(live);
         }
         Ok(plan)
     }
@@ -220,6 +207,13 @@ fn id_renames(target: &Target<'_>) -> Vec<Rename> {
     by_position.into_values().collect()
 }
 
+impl Stray {
+    fn new(dataset: &DatasetId, id: &str) -> Result<Self, Error> {
+        let no_columns = Table::from_service(id, Vec::new(), Default::default());
+        Ok(Self { dataset: dataset.to_string(), id: dataset.table(id)?, no_columns })
+    }
+}
+
 impl Wanted {
     fn new(subject: &Subject<'_>, dataset: &DatasetId) -> Result<Self, Error> {
         Ok(Self {
@@ -232,6 +226,16 @@ impl Wanted {
             live: None,
             overlaid: subject.table.clone(),
         })
+    }
+
+    fn set_live(&mut self, live: LiveTable) -> Result<(), Error> {
+        if let Some(kind) = &live.other_kind {
+            return Err(Error::invalid(format!("{} exists as a {kind}, not as a table", live.id)));
+        }
+        let renames = self.file.renames_since(&live.table, &self.column_renames);
+        self.overlaid = self.file.overlaid_with_renames(&live.table, &renames);
+        self.live = Some(live);
+        Ok(())
     }
 
     /// One version of this table, under the id that it has in that version.

@@ -2,12 +2,18 @@
 //! finished by running again.
 
 use std::collections::{HashMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering};
 
+use futures_util::{StreamExt, stream};
 use tokio::time::Instant;
 
 use super::apply::{ApplyPlan, Wanted};
 use crate::client::{DatasetId, Error, TableId};
 use crate::review::{Apply, CHANGES_PER_WINDOW, Need, Review, Stage, Step, TablePlan};
+
+/// BigQuery lets a user create only 10 tables a second, so more at once would mostly be retried.
+const CREATIONS_AT_ONCE: usize = 3;
+const PATCHES_AT_ONCE: usize = 16;
 
 /// What a run may do besides creating and patching.
 #[derive(Clone, Debug, Default)]
@@ -114,28 +120,74 @@ impl ApplyPlan {
         let by_table: HashMap<_, _> =
             self.tables.iter().map(|wanted| (address(wanted), wanted)).collect();
         let mut held_ids = Vec::new();
-        for plan in review.plan(None) {
-            // A live table that has no file is never touched.
-            let Some(new) = plan.new else { continue };
-            let wanted = by_table.get(&std::ptr::from_ref(new.table).addr());
-            let wanted =
-                wanted.ok_or_else(|| Error::local("the review is not that of this plan"))?;
-            let current_id = wanted.live.as_ref().map_or(&wanted.id, |live| &live.id);
-            // A table whose rename is held still has the id that this one is to get.
-            let blocked_by =
-                held_ids.iter().find(|(id, _)| *id == &wanted.id).map(|(_, hold)| *hold);
-            match blocked_by.or(self.hold(wanted, &plan, options).await?) {
-                Some(hold) => {
-                    held_ids.push((current_id, hold));
-                    done(Action::Hold(&wanted.id, hold));
+        let plans = review.plan(None);
+        for group in plans.chunk_by(can_go_together) {
+            let mut to_change = Vec::new();
+            for plan in group {
+                // A live table that has no file is never touched.
+                let Some(new) = plan.new else { continue };
+                let wanted = by_table.get(&std::ptr::from_ref(new.table).addr());
+                let wanted =
+                    *wanted.ok_or_else(|| Error::local("the review is not that of this plan"))?;
+                let current_id = wanted.live.as_ref().map_or(&wanted.id, |live| &live.id);
+                // A table whose rename is held still has the id that this one is to get.
+                let blocked_by =
+                    held_ids.iter().find(|(id, _)| *id == &wanted.id).map(|(_, hold)| *hold);
+                match blocked_by.or(self.hold(wanted, plan, options).await?) {
+                    Some(hold) => {
+                        held_ids.push((current_id, hold));
+                        done(Action::Hold(&wanted.id, hold));
+                    }
+                    None => to_change.push((wanted, plan)),
                 }
-                None => {
-                    let taken = self.take_steps(wanted, &plan, options, &mut done).await;
-                    taken.map_err(|error| error.context(&wanted.id))?;
-                }
+            }
+            if let [(wanted, plan)] = to_change[..] {
+                let taken = self.take_steps(wanted, plan, options, &mut done).await;
+                taken.map_err(|error| error.context(&wanted.id))?;
+            } else {
+                self.change_together(&to_change, options, &mut done).await?;
             }
         }
         Ok(held_ids.len())
+    }
+
+    /// Changes several tables at once, and tells `done` of them in their order.
+    ///
+    /// After a failure no table is begun. Those under way are finished, so that `done` learns of
+    /// every change that was made.
+    async fn change_together(
+        &self,
+        tables: &[(&Wanted, &TablePlan<'_, '_>)],
+        options: &ApplyOptions,
+        done: &mut impl FnMut(Action<'_>),
+    ) -> Result<(), Error> {
+        let has_failed = &AtomicBool::new(false);
+        let mut changes = Vec::new();
+        for &(wanted, plan) in tables {
+            changes.push(async move {
+                let mut actions = Vec::new();
+                if has_failed.load(Ordering::Relaxed) {
+                    return Ok(actions);
+                }
+                let mut record = |action| actions.push(action);
+                if let Err(error) = self.take_steps(wanted, plan, options, &mut record).await {
+                    has_failed.store(true, Ordering::Relaxed);
+                    return Err(error.context(&wanted.id));
+                }
+                Ok(actions)
+            });
+        }
+        let are_created = tables.iter().any(|(_, plan)| plan.old.is_none());
+        let at_once = if are_created { CREATIONS_AT_ONCE } else { PATCHES_AT_ONCE };
+        let mut outcomes = stream::iter(changes).buffered(at_once);
+        let mut first_failure = None;
+        while let Some(outcome) = outcomes.next().await {
+            match outcome {
+                Ok(actions) => actions.into_iter().for_each(&mut *done),
+                Err(error) => first_failure = first_failure.or(Some(error)),
+            }
+        }
+        first_failure.map_or(Ok(()), Err)
     }
 
     async fn hold(
@@ -168,12 +220,12 @@ impl ApplyPlan {
         }
     }
 
-    async fn take_steps(
+    async fn take_steps<'a>(
         &self,
-        wanted: &Wanted,
-        plan: &TablePlan<'_, '_>,
+        wanted: &'a Wanted,
+        plan: &'a TablePlan<'_, '_>,
         options: &ApplyOptions,
-        done: &mut impl FnMut(Action<'_>),
+        done: &mut impl FnMut(Action<'a>),
     ) -> Result<(), Error> {
         if plan.old.is_none() {
             if !options.is_dry_run {
@@ -216,4 +268,17 @@ impl ApplyPlan {
         query.execute().await.map_err(|error| error.context(sql))?;
         Ok(())
     }
+}
+
+fn can_go_together(one: &TablePlan<'_, '_>, next: &TablePlan<'_, '_>) -> bool {
+    is_independent(one) && is_independent(next) && one.old.is_some() == next.old.is_some()
+}
+
+/// Whether a table takes one call, which need not wait for another table's.
+///
+/// A rename may free an id for a later table, and a foreign key needs the table that it refers to.
+fn is_independent(plan: &TablePlan<'_, '_>) -> bool {
+    let has_foreign_key =
+        plan.new.is_some_and(|new| !new.table.properties().foreign_keys().is_empty());
+    plan.need() <= Need::Patch && !has_foreign_key
 }
