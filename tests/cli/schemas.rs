@@ -171,3 +171,14 @@ fn a_table_built_by_code_is_held_to_the_rules_of_a_file() {
     assert_has(&problems_of(vec![deep])[0], &["more than 15 levels"]);
     assert!(Table::parse("t", r#"[{"name": "a", "type": 2}]"#).is_err());
 }
+
+#[test]
+fn a_file_with_millions_of_values_is_refused_before_they_are_parsed() {
+    let sandbox = Sandbox::new();
+    let schema = |values: usize| {
+        format!("[{{\"name\": \"a\", \"type\": \"DATE\",\n\"x\": [{}0]}}]", "0,".repeat(values))
+    };
+    sandbox.write("t.json", schema(1000)).run("check t.json", 0);
+    let said = sandbox.write("t.json", schema(2_000_000)).run("check t.json", 1).err;
+    assert_has(&said, &["more than 2,000,000 keys and values", "t.json:2:1"]);
+}

@@ -146,8 +146,18 @@ impl Compiled {
         files
     }
 
+    /// Of each file's places, only those of whole declarations are kept. They hold its comments,
+    /// and the places of names, types and numbers would take several times their memory.
     pub fn files_with_types(&self) -> Vec<FileDescriptorProto> {
-        self.files().iter().map(|file| file.file_descriptor_proto().clone()).collect()
+        let with_fewer_places = |file: &FileDescriptor| {
+            let mut proto = file.file_descriptor_proto().clone();
+            if let Some(info) = &mut proto.source_code_info {
+                info.location.retain(|place| place.path.len() % 2 == 0);
+                info.location.shrink_to_fit();
+            }
+            proto
+        };
+        self.files().iter().map(with_fewer_places).collect()
     }
 
     pub fn well_known_files(&self) -> Vec<FileDescriptorProto> {
@@ -155,8 +165,9 @@ impl Compiled {
         files.map(|file| file.file_descriptor_proto().clone()).collect()
     }
 
-    pub fn origin(&self, name: &str) -> Option<&SourceId> {
-        self.inputs.get(name).map(|input| &input.origin)
+    /// Frees all but the user's file that each name stands for.
+    pub fn into_origins(self) -> HashMap<String, SourceId> {
+        self.inputs.into_iter().map(|(name, input)| (name, input.origin)).collect()
     }
 
     /// Points a diagnostic at the declaration with the given `path` in `file`.

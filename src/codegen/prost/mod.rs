@@ -113,6 +113,7 @@ fn generate(
     // prost-build writes no code for the well-known types, but looks inside each that a message uses.
     let well_known = compiled.well_known_files().into_iter().zip(proto_names.len()..);
     let requests = requests.chain(well_known.map(|(file, index)| (key(index), file)));
+    let origins = compiled.into_origins();
     let mut config = prost_build::Config::new();
     config.format(false).type_attribute(".", format!("#[allow({ALLOWED_LINTS})]"));
     config.enum_attribute(".", "#[allow(clippy::enum_variant_names, clippy::large_enum_variant)]");
@@ -132,7 +133,7 @@ fn generate(
         let root_views = roots.iter().zip(descriptors).map(|(name, descriptor)| {
             view! { name: name, descriptor: template::byte_string_lines(&descriptor) }
         });
-        let (path, origin) = (out.join(&file), compiled.origin(&proto_names[index]));
+        let (path, origin) = (out.join(&file), origins.get(&proto_names[index]));
         let text = template::PROST_FILE.render(view! {
             header: Header::line(origin, &path),
             messages: with_allowed_lints(&code.remove(&key(index)).unwrap_or_default()),

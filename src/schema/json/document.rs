@@ -12,8 +12,12 @@ use crate::diagnostic::{Diagnostic, Source};
 use crate::schema::resource::{Content, Entry, MAX_NESTING, Node, is_key, reason};
 use crate::schema::validate::{MAX_COLUMNS, too_deep, too_many_columns};
 
+/// A value takes many times its text once it is parsed. This allows 20 for each of the most columns.
+const MAX_VALUES: usize = 20 * MAX_COLUMNS;
+
 pub(super) fn parse(source: &Source) -> Result<Node<'_>, Diagnostic> {
-    let mut parser = Parser { text: &source.text, cursor: 0, nesting: 0, elements: 0, limit: None };
+    let mut parser =
+        Parser { text: &source.text, cursor: 0, nesting: 0, elements: 0, values: 0, limit: None };
     let mut json = serde_json::Deserializer::from_str(&source.text);
     let parsed = (&mut parser).deserialize(&mut json).and_then(|root| json.end().map(|()| root));
     parsed.map_err(|error| match parser.limit {
@@ -68,6 +72,8 @@ struct Parser<'a> {
     cursor: usize,
     nesting: usize,
     elements: usize,
+    /// About how many keys and values have been passed.
+    values: usize,
     limit: Option<Diagnostic>,
 }
 
@@ -143,8 +149,28 @@ impl<'a> Visitor<'a> for &mut Parser<'a> {
             } else {
                 self.raw(object.next_value()?)
             };
+            self.values += count_values(&value);
+            if self.values > MAX_VALUES {
+                self.cursor = key_span.start;
+                return Err(self.refuse(too_many_values()));
+            }
             entries.push(Entry { key, key_span, value });
         }
         Ok(Content::Object(entries))
     }
+}
+
+/// It counts punctuation, since the text of a raw value is not parsed yet.
+fn count_values(node: &Node<'_>) -> usize {
+    match node.content {
+        Content::Json(text) if text.starts_with(['[', '{']) => {
+            text.bytes().filter(|byte| matches!(byte, b',' | b':' | b'[' | b'{')).count()
+        }
+        _ => 1,
+    }
+}
+
+fn too_many_values() -> Diagnostic {
+    Diagnostic::error("the file has more than 2,000,000 keys and values")
+        .with_help("if it holds data, and is no schema, exclude it in bqschema.toml")
 }
