@@ -66,7 +66,7 @@ enum Command {
     Convert(convert::Convert),
     /// Print a JSON schema that takes all of some rows
     #[command(after_help = "Examples:
-  bqschema infer events.ndjson > schemas/events.json
+  bqschema infer events.csv > schemas/events.json
   bqschema infer new.ndjson --base schemas/events.json")]
     Infer(infer::Infer),
     /// Compile .proto files to prost messages, each with its descriptor
@@ -84,9 +84,9 @@ enum Command {
   bqschema diff old.json new.json --format sql
   bqschema diff --explain column-dropped")]
     Diff(review::Diff),
-    /// Turn NDJSON into Write API rows, or only check it
+    /// Turn files of rows into a Write API payload, or only check them
     #[command(after_help = "Examples:
-  bqschema encode schemas/students.json students.ndjson
+  bqschema encode schemas/students.json students.csv
   bqschema encode schemas/students.json *.ndjson.gz --out rows.pb --rejects bad.ndjson")]
     Encode(encode::Encode),
     /// Print valid, lifelike rows for a table, as NDJSON
@@ -125,6 +125,11 @@ enum Command {
     },
 }
 
+/// Every command and flag, from which `docs/commands.md` is made.
+pub fn definition() -> clap::Command {
+    Arguments::command()
+}
+
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     // A panic of the Parquet reader is reported as a damaged file, so it needs no message of its own.
@@ -158,7 +163,7 @@ fn run(command: Command) -> Outcome {
         Command::Read(command) => command.run(),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "bqschema", &mut script);
+            clap_complete::generate(shell, &mut definition(), "bqschema", &mut script);
             outcome::print(script)?;
             Ok(Status::Fine)
         }

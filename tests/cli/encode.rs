@@ -272,3 +272,14 @@ fn fake_rows_are_valid_repeatable_and_lifelike() {
         );
     }
 }
+
+#[test]
+fn fake_keeps_a_partitioning_column_recent_whatever_its_name_suggests() {
+    let table = serde_json::json!({
+        "schema": {"fields": [{"name": "born_on", "type": "DATE", "mode": "REQUIRED"}]},
+        "timePartitioning": {"type": "DAY", "field": "born_on"},
+    });
+    let rows =
+        Sandbox::new().write("t.json", table.to_string()).run("fake t.json --rows 50", 0).out;
+    assert_eq!(rows.lines().filter(|row| *row >= r#"{"born_on":"2024"#).count(), 50);
+}

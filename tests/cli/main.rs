@@ -24,6 +24,7 @@ mod parquet;
 mod queries;
 mod random_table;
 mod read;
+mod reference;
 mod renames;
 mod review;
 mod row_files;

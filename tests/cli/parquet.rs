@@ -258,3 +258,14 @@ fn a_large_record_batch_is_cut_into_pieces_and_its_rows_keep_their_numbers() {
         "frame:599999: column `id`: it is REQUIRED, and cannot be null"
     );
 }
+
+#[test]
+fn rows_are_read_though_the_footer_counts_none() {
+    let mut file = raw_file::<data_type::Int64Type>("required int64 v;", &[5, 6, 7], None);
+    // In Thrift's compact form: the file's count, 3, and then the start of its one row group.
+    let count = file.windows(4).position(|bytes| bytes == [0x16, 6, 0x19, 0x1c]).unwrap();
+    file[count + 1] = 0;
+    let sandbox = Sandbox::new();
+    sandbox.table("t.json", "v:INT64").write("a.parquet", file);
+    assert_has(&sandbox.run("encode t.json a.parquet", 0).err, &["3 rows"]);
+}

@@ -159,6 +159,20 @@ fn a_table_keeps_its_numbers_when_it_changes_format() {
 }
 
 #[test]
+fn a_foreign_key_that_sql_cannot_spell_is_a_loss() {
+    let pair = json!({"referencingColumn": "id", "referencedColumn": "id"});
+    let key = json!({"referencedTable": {"tableId": "a.b"}, "columnReferences": [pair]});
+    let table = json!({
+        "schema": {"fields": [{"name": "id", "type": "INT64"}]},
+        "tableConstraints": {"foreignKeys": [key]},
+    });
+    let sandbox = Sandbox::new();
+    sandbox.write("t.json", table.to_string());
+    assert_has(&sandbox.run("convert t.json --to sql", 1).err, &["a foreign key", "--lossy"]);
+    assert!(!sandbox.run("convert t.json --to sql --lossy", 0).out.contains("FOREIGN"));
+}
+
+#[test]
 fn converting_loses_nothing_in_silence() {
     let sandbox = Sandbox::new();
     let tagged =

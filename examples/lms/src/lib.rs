@@ -16,9 +16,9 @@ pub mod changes {
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/connecting.md")]
-#[doc = include_str!("../../../docs/ndjson.md")]
 #[doc = include_str!("../../../docs/reading.md")]
 #[doc = include_str!("../../../docs/reviews.md")]
+#[doc = include_str!("../../../docs/rows.md")]
 #[doc = include_str!("../../../docs/rust.md")]
 #[doc = include_str!("../../../docs/writing.md")]
 pub struct Docs;
