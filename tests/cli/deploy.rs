@@ -91,7 +91,7 @@ fn a_failure_among_many_tables_reports_each_that_was_made_and_begins_no_more() {
     }
     let refusal = ("POST datasets/d/tables", RestFault::Status(400, "invalid"));
     service.state().rest_faults.push_back(refusal);
-    let said = service.run(&sandbox, "apply s --dataset p.d", 2).err;
+    let said = service.run(&sandbox, "apply s --dataset p.d", 1).out;
     let reported: Vec<_> =
         said.lines().filter_map(|line| line.strip_prefix("created p.")).collect();
     let made: Vec<_> = service.state().tables.keys().cloned().collect();
