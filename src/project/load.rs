@@ -26,12 +26,6 @@ pub(super) fn project(
     let (mut discovery, found) = Discovery::run(paths, settings, purpose)?;
     let is_large = files::is_large(found.iter().map(|file| file.path.as_path()));
     let tables_by_file = files::map(&found, is_large, SchemaFile::read);
-    let files_without_tables: Vec<_> = found
-        .iter()
-        .zip(&tables_by_file)
-        .filter(|(_, tables)| tables.is_empty())
-        .map(|(file, _)| file)
-        .collect();
     let tables: Vec<_> = tables_by_file.into_iter().flatten().collect();
     if tables.is_empty() && !matches!(purpose, Purpose::Baseline { .. }) {
         return Err(nothing_found(&discovery, !found.is_empty()).into());
@@ -102,7 +96,7 @@ pub(super) fn project(
         }
     }
     entries.sort_by(|one, other| one.source().cmp(other.source()));
-    problems.extend(migrations::warnings(&files_without_tables, &entries));
+    problems.extend(migrations::warnings(&found, &entries));
     let warnings = problems.into_warnings()?;
     let Discovery { inputs, searched, .. } = discovery;
     Ok(Project {

@@ -2,6 +2,7 @@
 //!
 //! A table is what its `CREATE TABLE` says, so such a statement has no effect here.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use super::Entry;
@@ -9,27 +10,25 @@ use super::discover::SchemaFile;
 use crate::diagnostic::{Diagnostic, Diagnostics, Source};
 use crate::schema::{SchemaFormat, sql};
 
-/// Only the files that create no table are looked at, which is where migrations are kept.
-pub(super) fn warnings(files_without_tables: &[&SchemaFile], entries: &[Entry]) -> Diagnostics {
+pub(super) fn warnings(files: &[SchemaFile], entries: &[Entry]) -> Diagnostics {
     let mut warnings = Diagnostics::default();
-    if files_without_tables.is_empty() {
-        return warnings;
-    }
-    let by_id: HashMap<_, _> = entries.iter().map(|entry| (entry.id(), entry)).collect();
-    let is_sql = |file: &&&SchemaFile| SchemaFormat::of_path(&file.path) == SchemaFormat::Sql;
-    for source in
-        files_without_tables.iter().filter(is_sql).flat_map(|file| Source::read(&file.path))
-    {
-        for (name, span) in sql::outline(&source).unwrap_or_default().altered {
+    let is_sql = |file: &&SchemaFile| SchemaFormat::of_path(&file.path) == SchemaFormat::Sql;
+    let by_id: LazyCell<HashMap<_, _>, _> =
+        LazyCell::new(|| entries.iter().map(|entry| (entry.id(), entry)).collect());
+    for file in files.iter().filter(is_sql) {
+        // A file that cannot be read has been reported.
+        let Ok(source) = Source::read(&file.path) else { continue };
+        if !source.text.to_ascii_uppercase().contains("ALTER") {
+            continue;
+        }
+        for (name, span) in sql::altered_tables(&source) {
             let Some(entry) = by_id.get(name.as_str()) else { continue };
             let schema = entry.table().path().display();
             let warning = Diagnostic::warning(format!(
                 "this ALTER TABLE does not change `{schema}`"
             ))
             .at(source.locate(span))
-            .with_help(
-                "make the change there too, and list this file under `exclude` in bqschema.toml",
-            );
+            .with_help("make the change there too; a file of migrations goes under `exclude` in bqschema.toml");
             warnings.push(warning);
         }
     }

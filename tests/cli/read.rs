@@ -181,3 +181,40 @@ fn the_library_reads_rows_and_batches() -> Result<(), bqschema::client::Error> {
         Ok(())
     })
 }
+
+#[test]
+fn a_batch_that_is_dropped_or_fails_loses_no_good_row() {
+    #[derive(serde::Deserialize)]
+    struct Row {
+        id: std::num::NonZeroU8,
+    }
+    let (service, ..) = with_rows(258);
+    service.runtime.block_on(async {
+        let mut options = ReadOptions::default();
+        options.page_size = 7.try_into().ok();
+        let source = Source::Table("p.d.t".parse().unwrap());
+        let mut rows = service.client().read(source, options).rows::<Row>();
+        let (mut ids, mut failures) = (Vec::new(), 0);
+        loop {
+            match futures_util::FutureExt::now_or_never(rows.next_batch(100)) {
+                None => tokio::task::yield_now().await,
+                Some(Ok(Some(batch))) => ids.extend(batch.iter().map(|row| row.id.get())),
+                Some(Ok(None)) => break,
+                Some(Err(_)) => failures += 1,
+            }
+        }
+        assert_eq!((ids, failures), ((1..=255).collect(), 3));
+    });
+}
+
+#[test]
+fn a_failed_script_is_not_run_again() {
+    let (service, sandbox, _) = with_rows(1);
+    for sql in ["INSERT/**/a;UPDATE/**/b", "CALL/**/d.load()"] {
+        service.state().rest_faults.push_back(("POST", RestFault::Status(400, "jobBackendError")));
+        service.state().rest_calls.clear();
+        let said = service.run(&sandbox, &format!("read --project p --query {sql}"), 2).err;
+        assert_has(&said, &["jobBackendError"]);
+        assert_eq!(service.state().rest_calls.len(), 1);
+    }
+}

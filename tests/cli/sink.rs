@@ -244,9 +244,7 @@ impl Store {
         let slot = self.0.clone();
         let store = move |token: ResumeToken| {
             let mut stored = slot.lock().unwrap();
-            let is_next =
-                token.generation() == stored.as_ref().map_or(0, ResumeToken::generation) + 1;
-            let failure = if is_next { fails() } else { Some(false) };
+            let failure = if token.follows(stored.as_ref()) { fails() } else { Some(false) };
             if failure != Some(false) {
                 *stored = Some(token.to_string().parse().unwrap());
             }
@@ -306,6 +304,25 @@ fn under_any_schedule_of_faults_and_crashes_each_message_lands_exactly_once() {
             input.iter().filter(|(.., is_good)| *is_good).map(|(position, ..)| *position).collect();
         assert_eq!(service.ids(), good, "seed {seed}");
     }
+}
+
+#[test]
+fn closing_tells_of_a_refused_last_row_and_of_a_token_that_was_not_stored() -> Result<(), Error> {
+    let (service, store) = (Service::with_table(schema(COLUMNS)), Store::default());
+    let client = service.client();
+    service.runtime.block_on(async {
+        let mut sink = store.resume(&client, || None).await?;
+        sink.send(0, &row(0, false)).await?.await?;
+        assert!(sink.send(1, &row(1, true)).await?.await.is_err());
+        assert!(sink.close(PLENTY).await.is_closed_cleanly);
+        assert_eq!(store.last().unwrap().left_out(), std::slice::from_ref(&(1..2)));
+
+        let mut outcomes = [None, Some(false)].into_iter();
+        let mut sink = store.resume(&client, move || outcomes.next().flatten()).await?;
+        assert_eq!(sink.position(), 2);
+        assert!(!sink.close(PLENTY).await.is_closed_cleanly);
+        Ok(())
+    })
 }
 
 #[test]

@@ -55,6 +55,16 @@ fn sql_that_would_be_misread_is_refused() {
         ("CREATE TABLE t_{{ day }} (a DATE)", &["own name has a placeholder"]),
         ("CREATE TABLE `d./etc/t` (a DATE)", &["may not hold `/`"]),
         ("CREATE TABLE t (a DATE) {% if p %} PARTITION BY a {% endif %}", &["render the template"]),
+        ("CREATE {% if r %}OR REPLACE{% endif %} TABLE t (a DATE)", &["t.sql:1:8", "render"]),
+        ("CREATE TABLE t{% if d %}_dev{% endif %} (a DATE)", &["t.sql:1:15", "render"]),
+        ("CREATE TABLE t {{ columns }};", &["t.sql:1:16", "render"]),
+        ("CREATE TABLE t (a DATE) {% include 'partition.sql' %};", &["render the template"]),
+        ("CREATE TABLE t (a DATE) {% endif %} WITH CONNECTION a.b", &["render the template"]),
+        ("CREATE TABLE t (a DATE) WITH CONNECTION `{{ p }}.us.c`", &["has a placeholder"]),
+        (
+            "CREATE TABLE {{ mart }}.t (a INT64 REFERENCES {{ core }}.u (id) NOT ENFORCED)",
+            &["another dataset, which is a placeholder"],
+        ),
         ("CREATE TABLE t (a TIMESTAMP) PARTITION BY a", &["write DATE(a)"]),
         ("CREATE TABLE t (a DATE) PARTITION BY b", &["partitioning cannot use `b`", "t.sql:1:38"]),
         ("CREATE TABLE t (a DATE) OPTIONS (partition_expiration_days = 1)", &["no partitions"]),
@@ -125,9 +135,32 @@ fn a_migration_in_another_file_is_pointed_out() {
     let sandbox = Sandbox::new();
     sandbox
         .write("ddl/001.sql", "CREATE TABLE t (a DATE)")
-        .write("ddl/002.sql", "ALTER TABLE d.t ADD COLUMN b DATE");
+        .write("ddl/002.sql", "ALTER TABLE d.t ADD COLUMN b DATE")
+        .write("ddl/003.sql", "CREATE TABLE u (a DATE);\nalter table t ADD COLUMN c DATE");
     assert_has(
         &sandbox.run("check ddl --formats sql", 0).err,
-        &["does not change `ddl/001.sql`", "002.sql:1:13"],
+        &["does not change `ddl/001.sql`", "002.sql:1:13", "003.sql:2:13"],
     );
+}
+
+#[test]
+fn templates_around_a_table_or_in_other_statements_are_passed_over() {
+    let sql = "{% if a %} CREATE TABLE {{d}}.t (a INT64 REFERENCES {{ d }}.u (id) NOT ENFORCED) {%- endif %};
+        CREATE {% if r %}OR REPLACE{% endif %} TABLE v {{ settings }} AS (SELECT 1)";
+    let plain = "CREATE TABLE t (a INT64 REFERENCES u (id) NOT ENFORCED)";
+    assert_eq!(as_json("t.sql", sql), as_json("t.sql", plain));
+}
+
+#[test]
+fn a_computed_expiry_is_a_warning() {
+    for option in [
+        "expiration_timestamp = TIMESTAMP('2030-01-01', 'America/Los_Angeles')",
+        "expiration_timestamp = TIMESTAMP_MILLIS(UNIX_MILLIS(CURRENT_TIMESTAMP()) + 1000)",
+        "expiration_timestamp = TIMESTAMP '2030-01-01' + INTERVAL 1 DAY",
+        "partition_expiration_days = 365 * 2",
+    ] {
+        let sql = format!("CREATE TABLE t (a DATE) PARTITION BY a OPTIONS ({option})");
+        let said = Sandbox::new().write("t.sql", sql).run("check t.sql", 0).err;
+        assert_has(&said, &["warning", "not reviewed or applied"]);
+    }
 }

@@ -29,14 +29,22 @@ pub async fn copy_log(dataset: &Dataset, log: &Path) -> Result<SinkReport, Box<d
     Ok(sink.close(Duration::from_secs(30)).await)
 }
 
-fn load_token(path: &Path) -> Result<Option<ResumeToken>, Box<dyn Error>> {
-    Ok(if path.try_exists()? { Some(std::fs::read_to_string(path)?.parse()?) } else { None })
+fn load_token(path: &Path) -> io::Result<Option<ResumeToken>> {
+    if !path.try_exists()? {
+        return Ok(None);
+    }
+    std::fs::read_to_string(path)?.parse().map(Some).map_err(io::Error::other)
 }
 
-/// A file suits one process at a time. With a database, also compare the token's generation.
+/// With a database, this is one UPDATE on the condition that the stored generation is one less.
 async fn store_token(path: PathBuf, token: ResumeToken) -> io::Result<()> {
     let replace_durably = move || {
         let path = std::path::absolute(path)?;
+        let lock = File::create(path.with_extension("lock"))?;
+        lock.lock()?;
+        if !token.follows(load_token(&path)?.as_ref()) {
+            return Err(io::Error::other("another sink has stored a token meanwhile"));
+        }
         let folder = path.parent().unwrap_or(&path);
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(token.to_string().as_bytes())?;

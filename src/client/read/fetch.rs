@@ -15,6 +15,7 @@ use super::{Facts, PageOfRows, ReadOptions, Source};
 use crate::client::catalog::from_rest_api;
 use crate::client::{Client, Error, ErrorKind, TableId};
 use crate::diagnostic::Remedy;
+use crate::schema::sql::is_one_statement;
 use crate::schema::{Column, Type};
 
 const MAX_JOBS: u32 = 3;
@@ -71,10 +72,12 @@ impl Reader {
     }
 
     async fn read_query(&self, project: &str, sql: &str) -> Result<(), Error> {
+        // A failed statement has no effect, but those before it in a script have had theirs.
+        let max_jobs = if is_one_statement(sql) { MAX_JOBS } else { 1 };
         let mut jobs_run = 1;
         let (mut address, mut first_page) = loop {
             match self.run_job(project, sql).await {
-                Err(error) if error.kind() == ErrorKind::JobFailed && jobs_run < MAX_JOBS => {
+                Err(error) if error.kind() == ErrorKind::JobFailed && jobs_run < max_jobs => {
                     tokio::time::sleep(self.client.config().first_retry_delay * 10 * jobs_run)
                         .await;
                     jobs_run += 1;

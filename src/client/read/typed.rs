@@ -1,6 +1,6 @@
 //! Reads rows as a Rust type, straight from the service's pages.
 
-use std::marker::PhantomData;
+use std::collections::VecDeque;
 
 use futures_util::Stream;
 use serde::de::DeserializeOwned;
@@ -22,12 +22,13 @@ pub struct RowStream<T> {
     page: Option<PageOfRows>,
     /// The index in the page of the next row.
     next_row: usize,
-    row: PhantomData<fn() -> T>,
+    /// The rows of a batch that is not complete. They outlast a call that fails or is dropped.
+    gathered: VecDeque<T>,
 }
 
 impl<T: DeserializeOwned> RowStream<T> {
     pub(super) fn new(pages: Pages) -> Self {
-        Self { pages, page: None, next_row: 0, row: PhantomData }
+        Self { pages, page: None, next_row: 0, gathered: VecDeque::new() }
     }
 
     /// The next row; none only after the last.
@@ -35,6 +36,13 @@ impl<T: DeserializeOwned> RowStream<T> {
     /// # Errors
     /// As [`Pages::next`], or the row is no `T`.
     pub async fn next(&mut self) -> Result<Option<T>, Error> {
+        match self.gathered.pop_front() {
+            Some(row) => Ok(Some(row)),
+            None => self.decode_next().await,
+        }
+    }
+
+    async fn decode_next(&mut self) -> Result<Option<T>, Error> {
         loop {
             if let Some(page) = self.page.as_ref().filter(|page| self.next_row < page.rows.len()) {
                 self.next_row += 1;
@@ -50,15 +58,19 @@ impl<T: DeserializeOwned> RowStream<T> {
 
     /// The next `size` rows; fewer only at the end, and none after it.
     ///
+    /// If it fails or its future is dropped, the rows that it has gathered come with the next call.
+    ///
     /// # Errors
     /// As [`Self::next`].
     pub async fn next_batch(&mut self, size: usize) -> Result<Option<Vec<T>>, Error> {
-        let mut batch = Vec::new();
-        while batch.len() < size.max(1)
-            && let Some(row) = self.next().await?
+        let size = size.max(1);
+        while self.gathered.len() < size
+            && let Some(row) = self.decode_next().await?
         {
-            batch.push(row);
+            self.gathered.push_back(row);
         }
+        let later_rows = self.gathered.split_off(size.min(self.gathered.len()));
+        let batch = Vec::from(std::mem::replace(&mut self.gathered, later_rows));
         Ok(Some(batch).filter(|rows| !rows.is_empty()))
     }
 

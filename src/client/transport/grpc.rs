@@ -1,6 +1,6 @@
 //! Connections to the Write API, and what its statuses mean.
 
-use std::sync::OnceLock;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub(in crate::client) use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::storage::v1 as api;
@@ -32,7 +32,7 @@ pub(in crate::client) struct Grpc {
     endpoint: Endpoint,
     proxy: Option<proxy::Connector>,
     /// For the unary calls. Each stream's appends have a connection of their own.
-    shared_channel: OnceLock<Channel>,
+    shared_channel: Mutex<Option<Channel>>,
     pub contact: Contact,
 }
 
@@ -62,9 +62,13 @@ impl Grpc {
         Ok(Self {
             endpoint,
             proxy: proxy::for_endpoint(url)?,
-            shared_channel: OnceLock::new(),
+            shared_channel: Mutex::new(None),
             contact: Contact::default(),
         })
+    }
+
+    fn shared_channel(&self) -> MutexGuard<'_, Option<Channel>> {
+        self.shared_channel.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// A new connection, which is made when it is first used.
@@ -169,14 +173,18 @@ impl Client {
     {
         let endpoint = self.grpc()?;
         let request = self.grpc_request(message, routing).await?;
+        let channel = endpoint.shared_channel().get_or_insert_with(|| endpoint.connect()).clone();
         let call = async {
-            let channel = endpoint.shared_channel.get_or_init(|| endpoint.connect()).clone();
             let (mut grpc, path) = ready(channel, method).await?;
             let response = grpc.unary(request, path, tonic_prost::ProstCodec::default()).await?;
             endpoint.contact.note_answer();
             Ok(response.into_inner())
         };
         let answer = tokio::time::timeout(self.config().silence_limit(), call).await;
-        answer.map_err(|_| Failure::silence(self.config()))
+        answer.map_err(|_| {
+            // The connection may have been dropped on the way without a word, as a NAT does.
+            *endpoint.shared_channel() = None;
+            Failure::silence(self.config())
+        })
     }
 }

@@ -50,9 +50,9 @@ impl Retry {
             Self::Unreached => "cannot connect",
             Self::NoToken | Self::Unauthenticated => "the credentials must be renewed",
             Self::OutcomeUnknown => "the call was cut off, failed or got no answer",
-            Self::TurnedDown | Self::NotFound | Self::StreamGone | Self::Never => {
-                "the service is not ready for the call"
-            }
+            Self::NotFound => "the Write API has not learnt of a new table yet",
+            Self::StreamGone => "the stream has expired",
+            Self::TurnedDown | Self::Never => "the service is not ready for the call",
         }
     }
 }

@@ -40,7 +40,11 @@ impl From<Contradiction> for Error {
 }
 
 /// Whether the service may have taken requests of a call that has ended with this failure.
-pub(super) fn may_have_arrived(failure: &Failure, has_answered: bool) -> bool {
+pub(super) fn may_have_arrived(
+    failure: &Failure,
+    has_answered: bool,
+    unanswered_requests: usize,
+) -> bool {
     if matches!(failure.retry, Retry::Unreached | Retry::NoToken) {
         return false;
     }
@@ -48,5 +52,23 @@ pub(super) fn may_have_arrived(failure: &Failure, has_answered: bool) -> bool {
     // if that is the service's first word. A token is different: it can expire in mid-call.
     let is_callers_fault =
         failure.error.kind() != ErrorKind::Service && failure.retry != Retry::Unauthenticated;
-    has_answered || !is_callers_fault
+    // So is a fault such as a request's size, which may be that of a later request than the first.
+    let may_be_about_a_later_request = failure.error.kind() == ErrorKind::Invalid
+        && failure.retry != Retry::UnknownColumn
+        && unanswered_requests > 1;
+    has_answered || !is_callers_fault || may_be_about_a_later_request
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_invalid_request_leaves_those_ahead_of_it_in_doubt() {
+        let too_large = Failure::new(Retry::Never, Error::invalid("too large"));
+        assert!(!may_have_arrived(&too_large, false, 1));
+        assert!(may_have_arrived(&too_large, false, 2));
+        let denied = Failure::new(Retry::Never, Error::new(ErrorKind::Denied, "no"));
+        assert!(!may_have_arrived(&denied, false, 2));
+    }
 }

@@ -73,14 +73,15 @@ impl Batcher {
 
     /// Adds rows, in as many requests as they need.
     ///
-    /// Gives true if there is news for the sender: a request is complete, or a new one is due later.
+    /// Gives true if they have started a request. That is news for the sender, since the request
+    /// before it is complete and the new one will be due.
     pub fn add(&mut self, mut run: Run<'_>) -> bool {
-        let mut has_news = false;
+        let mut has_started_request = false;
         while !run.is_empty() {
             if self.draft.is_empty() {
                 self.draft.missing_values = run.missing_values.to_vec();
                 self.due = Instant::now().checked_add(self.linger);
-                has_news = true;
+                has_started_request = true;
             }
             let count = self.admit(&run);
             if count > 0 {
@@ -90,7 +91,7 @@ impl Batcher {
                 self.seal();
             }
         }
-        has_news
+        has_started_request
     }
 
     /// How many of the run's first rows can join the draft. An empty draft takes at least one.

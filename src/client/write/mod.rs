@@ -12,7 +12,7 @@
 //! copy of a request that has landed is turned down, with "already exists".
 //!
 //! That protects a row only as long as it keeps its offset. A request whose answer was lost may
-//! still land, at any later time. So `outbox.rs` keeps to one rule: **while a request may be on
+//! still land, at any later time. So `outbox` keeps to one rule: **while a request may be on
 //! its way to a stream, its offsets in that stream are never given to other rows.**
 //!
 //! Taking out a row that BigQuery refuses moves every later row to a lower offset. If no request

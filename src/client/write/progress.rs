@@ -64,11 +64,11 @@ impl Shared {
 
     /// Adds rows. Gives true if they have started a request.
     pub fn add(&self, run: Run<'_>) -> bool {
-        let has_news = self.progress().batcher.add(run);
-        if has_news {
+        let has_started_request = self.progress().batcher.add(run);
+        if has_started_request {
             self.wake_sender.notify_one();
         }
-        has_news
+        has_started_request
     }
 
     pub fn progress(&self) -> MutexGuard<'_, Progress> {

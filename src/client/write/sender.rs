@@ -276,7 +276,8 @@ impl<O: Observer> Sender<O> {
         let unanswered_rows = self.outbox.counts().in_doubt;
         tracing::info!(table = %self.destination.table, unanswered_rows, "reconnecting");
         self.destination.client.grpc()?.contact.note_reconnect();
-        self.outbox.connection_lost(may_have_arrived(&failure, has_answered));
+        let unanswered_requests = self.outbox.unanswered_requests();
+        self.outbox.connection_lost(may_have_arrived(&failure, has_answered, unanswered_requests));
         self.failure = None;
         self.publish_counts();
         self.back_off(failure).await

@@ -81,6 +81,11 @@ impl Parser<'_> {
         let target = TablePath::read(&mut self.cursor);
         let target = target.ok_or_else(|| self.expected("a table", FOREIGN_EXAMPLE))?;
         self.check_table_name(&target);
+        if is_in_unknown_dataset(&target, keys.table) {
+            let message = "the key refers to another dataset, which is a placeholder";
+            let help = "write that dataset's name, or render the template first";
+            self.error(target.span.clone(), message, help);
+        }
         let referenced = self.names_in_brackets(FOREIGN_EXAMPLE)?;
         self.not_enforced()?;
         if referenced.len() != columns.len() {
@@ -105,6 +110,13 @@ impl Parser<'_> {
     fn not_enforced(&mut self) -> Parsed<()> {
         self.expect_keywords(&["NOT", "ENFORCED"], "BigQuery enforces no key, and each must say so")
     }
+}
+
+fn is_in_unknown_dataset(target: &TablePath, table: &TablePath) -> bool {
+    let without_spaces = |dataset: &str| dataset.replace(' ', "");
+    target.dataset().zip(table.dataset()).is_some_and(|(of_target, of_table)| {
+        has_placeholder(of_target) && without_spaces(of_target) != without_spaces(of_table)
+    })
 }
 
 /// A key within the table's own dataset follows the table into whichever one it is deployed to.

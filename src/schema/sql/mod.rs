@@ -21,6 +21,8 @@ mod table_options;
 mod tokens;
 
 pub(crate) use expression::is_one_expression;
-#[cfg(feature = "builder")]
-pub(crate) use script::outline;
+#[cfg(feature = "client")]
+pub(crate) use script::is_one_statement;
 pub(super) use script::read;
+#[cfg(feature = "builder")]
+pub(crate) use script::{altered_tables, outline};

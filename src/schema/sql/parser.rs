@@ -8,6 +8,9 @@ use super::tokens::Kind;
 use crate::diagnostic::{Diagnostic, Source};
 use crate::schema::findings::Findings;
 
+pub(super) const RENDER_THE_TEMPLATE: &str =
+    "a placeholder may only stand for a project or a dataset; render the template first";
+
 /// Reads one `CREATE TABLE` statement.
 pub(super) struct Parser<'a> {
     pub cursor: Cursor<'a>,
@@ -45,8 +48,7 @@ impl<'a> Parser<'a> {
                 ("the end of the file".to_owned(), end..end, help)
             }
             Kind::Placeholder | Kind::TemplateTag => {
-                let help = "a placeholder may only stand for a project or a dataset; render the template first";
-                ("a template".to_owned(), token.span(), help)
+                ("a template".to_owned(), token.span(), RENDER_THE_TEMPLATE)
             }
             _ => {
                 let shown = &token.text[..token.text.floor_char_boundary(60)];

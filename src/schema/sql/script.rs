@@ -7,10 +7,14 @@ use std::collections::HashMap;
 
 use super::cursor::Cursor;
 use super::names::TablePath;
-use super::parser::Parser;
+use super::parser::{Parser, RENDER_THE_TEMPLATE};
 use super::tokens::{Kind, Token};
 use crate::diagnostic::{Diagnostic, Diagnostics, Source, closest};
 use crate::schema::table::Draft;
+
+/// What follows the name of a table that has no list of columns.
+const CLAUSES_WITHOUT_COLUMNS: [&str; 9] =
+    ["AS", "LIKE", "COPY", "CLONE", "DEFAULT", "PARTITION", "CLUSTER", "WITH", "OPTIONS"];
 
 /// A statement that bears on a table.
 enum Statement<'a> {
@@ -69,8 +73,6 @@ fn created_twice(first: &TablePath, second: &TablePath, source: &Source) -> Diag
 pub(crate) struct Outline {
     /// The names of its tables.
     pub created: Vec<String>,
-    /// The name in each `ALTER TABLE`, with its bytes in the file.
-    pub altered: Vec<(String, std::ops::Range<usize>)>,
     /// If the file is one `CREATE TABLE` and nothing else: its bytes from the column list on.
     pub lone_definition: Option<std::ops::Range<usize>>,
 }
@@ -80,9 +82,8 @@ pub(crate) fn outline(source: &Source) -> Result<Outline, Diagnostic> {
     let mut outline = Outline::default();
     let mut cursor = Cursor::new(&source.text);
     while let Some(statement) = next_statement(&mut cursor, source)? {
-        match statement {
-            Statement::Create(path, _) => outline.created.push(path.name),
-            Statement::Alter(path) => outline.altered.push((path.name, path.span)),
+        if let Statement::Create(path, _) = statement {
+            outline.created.push(path.name);
         }
     }
 
@@ -97,6 +98,31 @@ pub(crate) fn outline(source: &Source) -> Result<Outline, Diagnostic> {
         outline.lone_definition = (parser.cursor.next.kind == Kind::End).then_some(definition);
     }
     Ok(outline)
+}
+
+/// The name in each `ALTER TABLE`, with its bytes in the file.
+#[cfg(feature = "builder")]
+pub(crate) fn altered_tables(source: &Source) -> Vec<(String, std::ops::Range<usize>)> {
+    let mut altered = Vec::new();
+    let mut cursor = Cursor::new(&source.text);
+    while let Ok(Some(statement)) = next_statement(&mut cursor, source) {
+        if let Statement::Alter(path) = statement {
+            altered.push((path.name, path.span));
+        }
+    }
+    altered
+}
+
+/// False for a script, and for a statement that runs others.
+#[cfg(feature = "client")]
+pub(crate) fn is_one_statement(sql: &str) -> bool {
+    let mut cursor = Cursor::new(sql);
+    let runs_others = cursor.next.is_any_keyword(&["CALL", "EXECUTE"]);
+    while !cursor.is_at_end_of_statement() {
+        cursor.advance();
+    }
+    cursor.pass(';');
+    !runs_others && cursor.next.kind == Kind::End
 }
 
 /// Passes tokens until one has started a statement that bears on a table.
@@ -135,6 +161,11 @@ fn after_create<'a>(
     mut cursor: Cursor<'a>,
     source: &Source,
 ) -> Result<Option<Statement<'a>>, Diagnostic> {
+    if let Some(template) = template_before_columns(cursor) {
+        return Err(Diagnostic::error("a template stands between CREATE and the table's columns")
+            .at(source.locate(template.span()))
+            .with_help(RENDER_THE_TEMPLATE));
+    }
     cursor.pass_keywords(&["OR", "REPLACE"]);
     if !cursor.pass_keywords(&["TABLE"]) {
         refuse_typo(cursor.next, "TABLE", source)?;
@@ -145,11 +176,9 @@ fn after_create<'a>(
     let path = TablePath::read(&mut cursor);
     let has_columns = cursor.is_at('(');
     let is_function = at_name.next.is_keyword("FUNCTION") && !has_columns;
-    let other_clauses =
-        ["AS", "LIKE", "COPY", "CLONE", "DEFAULT", "PARTITION", "CLUSTER", "WITH", "OPTIONS"];
     let has_no_columns = cursor.is_at_end_of_statement()
-        || cursor.next.is_any_keyword(&other_clauses)
-        || matches!(cursor.next.kind, Kind::Placeholder | Kind::TemplateTag);
+        || cursor.next.is_any_keyword(&CLAUSES_WITHOUT_COLUMNS)
+        || cursor.next.is_template();
     match path {
         Some(path) if has_columns => {
             let is_temporary =
@@ -161,6 +190,32 @@ fn after_create<'a>(
             .at(source.locate(at_name.next.start..cursor.next.end()))
             .with_help("write CREATE TABLE IF NOT EXISTS dataset.name (id INT64)")),
     }
+}
+
+/// A template that keeps a table with columns from being read. The cursor is after `CREATE`.
+fn template_before_columns(mut cursor: Cursor<'_>) -> Option<Token<'_>> {
+    let mut template = None;
+    while !cursor.pass_keywords(&["TABLE"]) {
+        let token = cursor.advance();
+        if token.is_template() {
+            template = template.or(Some(token));
+        } else if !token.is_any_keyword(&["OR", "REPLACE", "TEMP", "TEMPORARY"]) {
+            return None;
+        }
+    }
+    cursor.pass_keywords(&["IF", "NOT", "EXISTS"]);
+    TablePath::read(&mut cursor);
+    if template.is_none() && !cursor.next.is_template() {
+        return None;
+    }
+    let template = template.unwrap_or(cursor.next);
+    while !cursor.is_at('(') && !cursor.is_at_end_of_statement() {
+        let token = cursor.advance();
+        if token.is_any_keyword(&CLAUSES_WITHOUT_COLUMNS) || token.is_keyword("CREATE") {
+            return None;
+        }
+    }
+    Some(template)
 }
 
 fn after_alter(mut cursor: Cursor<'_>) -> Option<Statement<'_>> {

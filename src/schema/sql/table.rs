@@ -83,22 +83,33 @@ impl Parser<'_> {
             let path = TablePath::read(&mut self.cursor);
             let mut path = path.ok_or_else(|| self.expected("a connection", HELP))?;
             path.qualifiers.push(path.name);
+            if path.qualifiers.iter().any(|part| has_placeholder(part)) {
+                let help =
+                    "leave out the project, as in `us.my_connection`, or render the template first";
+                return Err(self.error(path.span, "the connection's name has a placeholder", help));
+            }
             set_biglake(&mut draft.properties, CONNECTION, path.qualifiers.join("."));
         }
         self.table_options(draft)?;
 
         let has_ended = self.cursor.is_at_end_of_statement()
             || self.cursor.next.is_keyword("AS")
-            || self.cursor.next.kind == Kind::TemplateTag && !self.is_template_around_settings();
+            || self.is_at_end_of_template_block();
         if has_ended { Ok(()) } else { Err(self.expected("`;`", HELP)) }
     }
 
-    /// Whether the template tag that comes next, such as `{% if prod %}`, hides more of this table.
-    fn is_template_around_settings(&self) -> bool {
+    /// Whether a tag such as `{% endif %}` comes next, with no more of this table behind it.
+    fn is_at_end_of_template_block(&self) -> bool {
+        let tag_name = self.cursor.next.text.trim_start_matches(|c: char| !c.is_alphabetic());
+        let ends_block = self.cursor.next.kind == Kind::TemplateTag
+            && ["end", "else", "elif"].iter().any(|start| tag_name.starts_with(start));
         let mut ahead = self.cursor;
         while ahead.next.kind == Kind::TemplateTag {
             ahead.advance();
         }
-        ahead.next.is_any_keyword(&["DEFAULT", "PARTITION", "CLUSTER", "OPTIONS"])
+        let has_more_settings = ahead.next.kind == Kind::Placeholder
+            || ahead.next.is_any_keyword(&["DEFAULT", "PARTITION", "CLUSTER", "OPTIONS"])
+            || ahead.is_at_keywords(&["WITH", "CONNECTION"]);
+        ends_block && !has_more_settings
     }
 }

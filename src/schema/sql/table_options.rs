@@ -60,18 +60,21 @@ impl Parser<'_> {
             TableOption::Encryption => json!({"kmsKeyName": self.string()?}),
             TableOption::DefaultRounding => self.rounding()?.name().into(),
             TableOption::MaxStaleness => self.interval()?.to_string().into(),
-            TableOption::PartitionExpiry => self.days_as_milliseconds()?.to_string().into(),
-            TableOption::Expiry => match self.constant_milliseconds()? {
-                Some(milliseconds) => milliseconds.to_string().into(),
-                // An expiry such as "in a week" is no fact about the schema.
-                None => {
-                    return self.other_option(
-                        option.sql_name().unwrap_or_default(),
-                        name_span,
-                        properties,
-                    );
-                }
-            },
+            TableOption::PartitionExpiry | TableOption::Expiry => {
+                let start = self.cursor;
+                let milliseconds = match option {
+                    TableOption::Expiry => self.constant_milliseconds()?,
+                    _ => self.days_as_milliseconds()?,
+                };
+                let is_whole_value = self.cursor.is_at(',') || self.cursor.is_at(')');
+                let Some(milliseconds) = milliseconds.filter(|_| is_whole_value) else {
+                    // An expiry such as "in a week" is no fact about the schema.
+                    self.cursor = start;
+                    let name = option.sql_name().unwrap_or_default();
+                    return self.other_option(name, name_span, properties);
+                };
+                milliseconds.to_string().into()
+            }
         };
         let keys = match (option, &mut properties.time_partitioning) {
             (TableOption::PartitionExpiry, Some(by_time)) => &mut by_time.other_keys,
@@ -111,39 +114,46 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn days_as_milliseconds(&mut self) -> Parsed<i64> {
+    /// Gives none if the value is computed.
+    fn days_as_milliseconds(&mut self) -> Parsed<Option<i64>> {
         const HELP: &str = "write a number such as 7 or 0.5";
         let start = self.cursor;
         let days = self.expression(HELP)?.parse::<f64>().ok();
+        let is_one_token = self.cursor.previous.start == start.next.start;
+        if days.is_none() && !is_one_token {
+            return Ok(None);
+        }
         let milliseconds = days.map(|days| (days * MILLISECONDS_PER_DAY).round());
         match milliseconds.filter(|count| (0.0..i64::MAX as f64).contains(count)) {
-            Some(count) => Ok(count as i64),
+            Some(count) => Ok(Some(count as i64)),
             None => {
                 Err(self.error(self.cursor.span_since(&start), "expected a number of days", HELP))
             }
         }
     }
 
-    /// A timestamp as milliseconds since 1970. Gives none, and stays, at any other expression.
+    /// A timestamp as milliseconds since 1970. Gives none if the value is computed.
     fn constant_milliseconds(&mut self) -> Parsed<Option<i64>> {
         const HELP: &str = r#"write it as TIMESTAMP "2030-01-01 00:00:00 UTC""#;
-        let start = self.cursor;
         if self.cursor.pass_keywords(&["TIMESTAMP_MILLIS"]) && self.cursor.pass('(') {
+            if self.cursor.next.kind != Kind::Number && !self.cursor.is_at('-') {
+                return Ok(None);
+            }
             let milliseconds = self.integer()?;
-            return self.expect(')', HELP).map(|()| Some(milliseconds));
+            return Ok(self.cursor.pass(')').then_some(milliseconds));
         }
         self.cursor.pass_keywords(&["TIMESTAMP"]);
         let is_call = self.cursor.pass('(');
         if self.cursor.next.kind != Kind::String {
-            self.cursor = start;
             return Ok(None);
         }
         let span = self.cursor.next.span();
-        let instant = self.string()?.parse::<Timestamp>();
-        let instant = instant.map_err(|error| self.error(span, error.to_string(), HELP))?;
-        if is_call {
-            self.expect(')', HELP)?;
+        let text = self.string()?;
+        if is_call && !self.cursor.pass(')') {
+            return Ok(None);
         }
+        let instant = text.parse::<Timestamp>();
+        let instant = instant.map_err(|error| self.error(span, error.to_string(), HELP))?;
         Ok(Some(instant.unix_micros().div_euclid(1000)))
     }
 

@@ -58,6 +58,10 @@ impl<'a> Token<'a> {
         self.kind == Kind::Word && self.text.eq_ignore_ascii_case(keyword)
     }
 
+    pub fn is_template(&self) -> bool {
+        matches!(self.kind, Kind::Placeholder | Kind::TemplateTag)
+    }
+
     pub fn is_any_keyword(&self, keywords: &[&str]) -> bool {
         keywords.iter().any(|keyword| self.is_keyword(keyword))
     }

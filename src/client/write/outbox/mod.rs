@@ -227,21 +227,23 @@ impl Outbox {
     ///
     /// Gives the requests that turn out to have landed. The others go to a new stream, from offset 0.
     pub fn stream_closed(&mut self, final_length: u64) -> Result<Vec<Request>, Contradiction> {
-        let mut entries = VecDeque::from(std::mem::take(&mut self.failed));
-        entries.append(&mut self.unsent);
-        let mut landed = Vec::new();
-        while let Some(entry) = entries.pop_front_if(|entry| {
-            entry.has_lost_copy && self.stream_length + entry.request.row_count <= final_length
-        }) {
-            self.waiting_rows_in_doubt -= entry.request.row_count;
-            landed.push(self.count_as_stored(entry));
+        self.failed.extend(self.unsent.drain(..));
+        let (mut landed_count, mut length) = (0, self.stream_length);
+        for entry in self.failed.iter().take_while(|entry| entry.has_lost_copy) {
+            if length >= final_length {
+                break;
+            }
+            landed_count += 1;
+            length += entry.request.row_count;
         }
-        self.failed = entries.into();
-        if self.stream_length != final_length {
+        // No request leaves before this check, so that after a contradiction all are accounted for.
+        if length != final_length {
             return Err(Contradiction(
                 "the stream's length is not that of the requests sent to it",
             ));
         }
+        let entries: Vec<_> = self.failed.drain(..landed_count).collect();
+        let landed = entries.into_iter().map(|entry| self.count_as_stored(entry)).collect();
         self.failed.iter_mut().for_each(|entry| entry.has_lost_copy = false);
         self.waiting_rows_in_doubt = 0;
         self.stream_length = 0;
@@ -275,6 +277,10 @@ impl Outbox {
 
     pub fn has_unanswered(&self) -> bool {
         !self.unanswered.is_empty()
+    }
+
+    pub fn unanswered_requests(&self) -> usize {
+        self.unanswered.len()
     }
 
     /// The rows that the current stream is known to hold.

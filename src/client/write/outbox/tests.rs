@@ -182,3 +182,15 @@ fn however_late_lost_copies_land_each_row_is_stored_once_or_refused() {
     }
     assert!(closed_streams > 1000, "{closed_streams}");
 }
+
+#[test]
+fn a_length_that_cannot_be_leaves_every_request_in_doubt() {
+    let mut outbox = Outbox::new(true, false);
+    outbox.push(request(0..10));
+    outbox.push(request(10..20));
+    send_all(&mut outbox);
+    outbox.connection_lost(true);
+    assert!(outbox.stream_closed(15).is_err());
+    let doubts: Vec<_> = outbox.abandon().into_iter().map(|(_, is_in_doubt)| is_in_doubt).collect();
+    assert_eq!(doubts, [true, true]);
+}

@@ -91,6 +91,10 @@ impl Ledger {
         while self.groups.pop_front_if(|group| group.announce.is_none()).is_some() {}
     }
 
+    pub fn note_clean_close(&mut self) {
+        self.counts.is_closed_cleanly = true;
+    }
+
     fn count_failure(&mut self, failed: FailedRows) {
         let count = match failed.error {
             RowError::Invalid(_) => &mut self.counts.invalid,

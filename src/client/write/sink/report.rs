@@ -25,6 +25,8 @@ pub struct SinkReport {
     pub maybe_repeated: u64,
     /// The memory that unacknowledged requests hold.
     pub in_flight_bytes: usize,
+    /// Whether `close` has ended in time, and has released the stream and stored any last token.
+    pub is_closed_cleanly: bool,
     /// The latest 1,000 runs of rows that failed, the oldest first. The counts include all.
     pub failures: Vec<FailedRows>,
 }

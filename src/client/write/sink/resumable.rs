@@ -30,8 +30,9 @@ pub struct ResumableSink<R: ?Sized>(Handle<R>);
 impl Client {
     /// Opens a [`ResumableSink`] for any table and any kind of row, on a committed stream.
     ///
-    /// `last_token` is the one that `store` was last given, or none for a new input. `store` must
-    /// return only once its token would survive a crash.
+    /// `last_token` is the one that is stored, or none for a new input. `store` must fail for a token
+    /// that does not [follow](ResumeToken::follows) the stored one, and otherwise return only once
+    /// it would survive a crash.
     ///
     /// # Errors
     /// With [`ErrorKind::InDoubt`], the token's stream was not closed cleanly and has expired, which
@@ -96,7 +97,10 @@ impl Client {
 }
 
 impl<R: ?Sized> ResumableSink<R> {
-    /// The position at which the input must go on. It is 0 for a new input.
+    /// The next position that it takes. Before the first `send`, that is where the input must go
+    /// on, and 0 for a new input.
+    ///
+    /// Later it counts rows that are on their way or have failed, so do not commit it to a queue.
     pub fn position(&self) -> u64 {
         self.0.state.ledger().next_number
     }
@@ -116,7 +120,8 @@ impl<R: ?Sized> ResumableSink<R> {
         self.0.state.report()
     }
 
-    /// As [`Sink::close`](super::Sink::close). If it ends in time, its last token never expires.
+    /// As [`Sink::close`](super::Sink::close). If the report [says so](SinkReport::is_closed_cleanly),
+    /// the last token is stored, and never expires.
     pub async fn close(&mut self, deadline: Duration) -> SinkReport {
         self.0.state.close(deadline).await
     }

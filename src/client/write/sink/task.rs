@@ -53,8 +53,12 @@ impl Task {
             self.fail_waiting_rows(&failure);
         }
         // Every row is settled, so a failure here loses nothing: the stream then expires by itself.
-        if let Err(failure) = self.release_stream().await {
-            tracing::warn!(table = %self.state.destination.table, kind = ?failure.kind(), "the stream was not closed cleanly");
+        match self.release_stream().await {
+            Ok(()) => self.state.ledger().note_clean_close(),
+            Err(failure) => {
+                let table = &self.state.destination.table;
+                tracing::warn!(%table, kind = ?failure.kind(), "the stream was not closed cleanly");
+            }
         }
     }
 

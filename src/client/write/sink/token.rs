@@ -33,7 +33,8 @@ pub struct ResumeToken {
     /// The stream is known to hold this many rows, and they end before `position`.
     offset: u64,
     position: u64,
-    /// The positions from there on that have no row in the stream, in order.
+    /// The positions from there on that have no row in the stream, in order. Without a stream,
+    /// those that the sink passed over just before it closed.
     left_out: Vec<Range<u64>>,
 }
 
@@ -52,11 +53,16 @@ impl ResumeToken {
     }
 
     /// It is 1 for the first token, and one more for each that follows.
-    ///
-    /// Where two processes could run at once, store a token only if the stored one is its
-    /// predecessor, and fail otherwise. Only one of the two can then go on.
     pub fn generation(&self) -> u64 {
         self.generation
+    }
+
+    /// Whether this token may take the place of the `stored` one. If not, fail to store it.
+    ///
+    /// Check and store in one step, as under a lock or in a transaction. That keeps out a second
+    /// process, and a late write of a sink that has ended.
+    pub fn follows(&self, stored: Option<&Self>) -> bool {
+        self.generation == stored.map_or(0, Self::generation) + 1
     }
 
     /// The input before this position is dealt with. The rest may or may not be.
@@ -66,7 +72,7 @@ impl ResumeToken {
 
     /// Positions that are being passed over: refused rows, and those that were never sent.
     ///
-    /// Each is in some token before any later row is stored. A caller that must not miss a refused
+    /// Each is in some token before any later row is stored, or else in the last one. A caller that must not miss a refused
     /// row, even if it is killed before it has seen the receipt, notes these with the token.
     pub fn left_out(&self) -> &[Range<u64>] {
         &self.left_out
@@ -169,7 +175,9 @@ impl TokenKeeper {
 
     /// A token without a stream never expires.
     pub async fn store_closed(&mut self, next_position: u64) -> Result<(), Error> {
+        let after_last_stored_row = self.token.position..next_position;
         self.token = self.token.clone().settled_at(next_position);
+        self.token.left_out.extend(Some(after_last_stored_row).filter(|rows| !rows.is_empty()));
         self.store().await
     }
 
