@@ -42,13 +42,18 @@ pub(super) fn with_flag(problem: &Diagnostic) -> Diagnostic {
 /// What follows the reason of a reject: the flag that would let the row through, if there is one.
 pub(super) fn for_reject(reject: &Reject) -> String {
     match reject.error.misreading() {
-        Some(Misreading::DateOrder) => " (--date-order dmy or --date-order mdy says which it is)",
-        Some(Misreading::DecimalComma) => " (--decimal-comma reads the comma as the point)",
-        Some(Misreading::NullMarker(text)) => {
-            return format!(" (--null '{text}' reads it as NULL)");
-        }
-        Some(Misreading::Encoding) => " (--encoding names the file's own, such as windows-1252)",
-        None => for_kind(reject.error.kind()),
+        Some(misreading) => for_misreading(misreading),
+        None => for_kind(reject.error.kind()).to_owned(),
+    }
+}
+
+pub(super) fn for_misreading(misreading: Misreading) -> String {
+    match misreading {
+        Misreading::DateOrder => " (--date-order dmy or --date-order mdy says which it is)",
+        Misreading::DecimalComma => " (--decimal-comma reads the comma as the point)",
+        Misreading::Thousands => " (for a number, save the file without thousands separators)",
+        Misreading::NullMarker(text) => return format!(" (--null '{text}' reads it as NULL)"),
+        Misreading::Encoding => " (--encoding names the file's own, such as windows-1252)",
     }
     .to_owned()
 }

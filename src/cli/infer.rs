@@ -8,10 +8,10 @@ use super::hints;
 use super::options::{self, TableChoice};
 use super::outcome::{self, Outcome, Status, count};
 use super::rows::RowInputs;
-use crate::diagnostic::Diagnostics;
-use crate::ingest::{self, InferError, InferOptions};
+use crate::diagnostic::{Diagnostics, printable};
+use crate::ingest::{self, InferError, InferOptions, Inferred};
 use crate::project::Project;
-use crate::schema::{ExportName, SchemaFormat};
+use crate::schema::{Column, ExportName, Mode, SchemaFormat, Type};
 
 #[derive(Args)]
 pub(super) struct Infer {
@@ -55,9 +55,29 @@ impl Infer {
         let export = inferred.table.export(SchemaFormat::Json, name);
         outcome::report(&export.losses);
         outcome::say_all(&inferred.widenings);
+        outcome::say_all(notes(&inferred));
         outcome::print(export.text)?;
         let columns = count(inferred.table.columns().len(), "column");
         outcome::say(format!("inferred {columns} from {}", count(inferred.rows, "row")));
         Ok(Status::Fine)
     }
+}
+
+/// What suggests that the file was not read as it was meant.
+fn notes(inferred: &Inferred) -> Vec<String> {
+    let mut notes = Vec::new();
+    for hint in &inferred.hints {
+        let text = format!("`{}` is STRING because of `{}`", hint.column, hint.example);
+        notes.push(format!("{}{}", printable(&text), hints::for_misreading(hint.misreading)));
+    }
+    let holds_many = |column: &Column| {
+        column.mode == Mode::Repeated || matches!(column.kind, Type::Record(_) | Type::Json)
+    };
+    if inferred.rows == 1 && inferred.table.columns().iter().all(holds_many) {
+        notes.push(
+            "the input is one row; if it is a whole table from pandas, save it with orient='records'"
+                .to_owned(),
+        );
+    }
+    notes
 }

@@ -1,8 +1,12 @@
 //! Holds the column names of a whole file against the table, before any of its rows is read.
 
-use super::members::Object;
+use std::collections::HashSet;
+
+use super::members::{Object, given_twice};
 use crate::diagnostic::Remedy;
 use crate::row::{Error, ErrorKind};
+use crate::schema::fold_case;
+use crate::schema::validate::is_allowed_in_column_name;
 
 /// The columns that an input may have.
 #[derive(Clone, Debug)]
@@ -23,7 +27,7 @@ impl Expected {
     }
 
     /// Whether the values of a file's column are used.
-    #[cfg(feature = "parquet")]
+    #[cfg(feature = "arrow")]
     pub fn needs(&self, name: &str) -> bool {
         matches!(self, Self::Any { .. }) || self.knows(name)
     }
@@ -53,4 +57,23 @@ pub(super) fn remedy_for(refusal: &Error) -> Option<Remedy> {
         ErrorKind::ChangeWithoutCdc => Some(Remedy::ReadRowsAsChanges),
         _ => None,
     }
+}
+
+/// The column that a file's heading stands for: `Temp_C` for `Temp (°C)`.
+///
+/// BigQuery allows few marks in a name, so the parts between the others are joined by underscores.
+pub(super) fn column_name(heading: &str) -> String {
+    if heading.chars().all(is_allowed_in_column_name) {
+        return heading.to_owned();
+    }
+    let parts = heading.split(|character| !is_allowed_in_column_name(character)).map(str::trim);
+    let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
+    // An empty name would say that the column has no heading.
+    if parts.is_empty() { heading.to_owned() } else { parts.join("_") }
+}
+
+pub(super) fn refuse_repeated(names: &[&str]) -> Result<(), Error> {
+    let mut seen = HashSet::new();
+    let repeated = names.iter().find(|name| !seen.insert(fold_case(name)));
+    repeated.map_or(Ok(()), |name| Err(given_twice(name)))
 }

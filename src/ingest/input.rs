@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use sync_wrapper::SyncWrapper;
+
 use super::file_version::{FileVersion, UnchangedFile};
 use super::{InputFormat, InputOptions};
 use crate::diagnostic::Diagnostic;
@@ -27,9 +29,10 @@ enum Kind {
     OpenFile(File, FileVersion),
     /// A FIFO or a device. Opening one can block, so that too waits for its turn.
     NamedPipe,
-    Reader(Box<dyn Read + Send>),
+    /// The wrapper makes an input `Sync`, without which a load could not be spawned.
+    Reader(SyncWrapper<Box<dyn Read + Send>>),
     #[cfg(feature = "arrow")]
-    Batches(super::arrow::RecordBatches),
+    Batches(SyncWrapper<super::arrow::RecordBatches>),
 }
 
 /// What an input holds, once its turn has come.
@@ -93,13 +96,14 @@ impl Input {
             let metadata = file.metadata().ok().filter(Metadata::is_file)?;
             Some(Kind::OpenFile(file, FileVersion::of(&metadata)))
         });
-        let kind = redirected_file.unwrap_or_else(|| Kind::Reader(Box::new(io::stdin())));
+        let kind = redirected_file
+            .unwrap_or_else(|| Kind::Reader(SyncWrapper::new(Box::new(io::stdin()))));
         Self::new("<stdin>", kind)
     }
 
     /// Any other source. Its rows are passed on as soon as they arrive.
     pub fn reader(name: impl Into<PathBuf>, reader: impl Read + Send + 'static) -> Self {
-        Self::new(name, Kind::Reader(Box::new(reader)))
+        Self::new(name, Kind::Reader(SyncWrapper::new(Box::new(reader))))
     }
 
     /// Arrow record batches, which are read by the rules for Parquet.
@@ -109,7 +113,7 @@ impl Input {
         I: IntoIterator<Item = Result<arrow_array::RecordBatch, arrow_schema::ArrowError>>,
         I::IntoIter: Send + 'static,
     {
-        Self::new(name, Kind::Batches(Box::new(batches.into_iter())))
+        Self::new(name, Kind::Batches(SyncWrapper::new(Box::new(batches.into_iter()))))
     }
 
     fn new(name: impl Into<PathBuf>, kind: Kind) -> Self {
@@ -173,9 +177,9 @@ impl Input {
             Kind::File(version) => OpenBytes::File(version.open(&self.name)?),
             Kind::OpenFile(file, version) => OpenBytes::File(UnchangedFile::new(file, version)),
             Kind::NamedPipe => OpenBytes::Pipe(Box::new(File::open(&self.name)?)),
-            Kind::Reader(reader) => OpenBytes::Pipe(reader),
+            Kind::Reader(reader) => OpenBytes::Pipe(reader.into_inner()),
             #[cfg(feature = "arrow")]
-            Kind::Batches(batches) => return Ok(Opened::Batches(batches)),
+            Kind::Batches(batches) => return Ok(Opened::Batches(batches.into_inner())),
         };
         Ok(Opened::Bytes(OpenInput { bytes, format, options: self.options, bytes_read }))
     }

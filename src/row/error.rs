@@ -24,6 +24,8 @@ struct Details {
 pub(crate) enum Misreading {
     DateOrder,
     DecimalComma,
+    /// No option reads this one.
+    Thousands,
     NullMarker(&'static str),
     Encoding,
 }

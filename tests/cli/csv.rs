@@ -181,3 +181,39 @@ fn infer_finds_types_in_fields() {
         &["a.csv:5: widened `id` from INT64 to FLOAT64"],
     );
 }
+
+#[test]
+fn infer_names_the_flag_for_a_type_and_guesses_no_number() {
+    let sandbox = Sandbox::new();
+    let rows =
+        "day;price;amount;n;sku;paid\n31.01.2024;1,75;1.200;NA;12E3;t\n01.02.2024;2,5;12;1;1E5;f\n";
+    sandbox.write("a.csv", rows);
+    let types = "day:STRING price:STRING amount:STRING n:STRING sku:STRING paid:BOOL";
+    assert_eq!(sandbox.inferred("a.csv"), types);
+    let flags =
+        ["`31.01.2024` (--date-order", "`1,75` (--decimal-comma", "thousands", "--null 'NA'"];
+    assert_has(&sandbox.run("infer a.csv", 0).err, &flags);
+    sandbox.write("a.csv", "density;size\n1.001;1e-05\n");
+    assert_eq!(sandbox.inferred("a.csv"), "density:FLOAT64 size:FLOAT64");
+}
+
+#[test]
+fn a_heading_with_marks_that_no_name_may_hold_has_its_column() {
+    let sandbox = sandbox("Temp_C:FLOAT64 Sepal_Length:INT64 Amount:INT64");
+    sandbox.write("a.csv", "Temp (°C),Sepal.Length,Amount ($)\n2.5,1,2\n");
+    assert_eq!(sandbox.inferred("a.csv"), "Temp_C:FLOAT64 Sepal_Length:INT64 Amount:INT64");
+    sandbox.assert_same_rows("a.csv", r#"{"Temp_C": 2.5, "Sepal_Length": 1, "Amount": 2}"#);
+    sandbox.write("a.csv", "Name, Vorname;Ort\nMeier, Hans;Bonn\n");
+    assert_eq!(sandbox.inferred("a.csv"), "Name_Vorname:STRING Ort:STRING");
+    sandbox.write("a.csv", "Price ($),Price (€)\n1,2\n");
+    assert_has(&sandbox.run("infer a.csv", 1).err, &["a.csv:1", "`Price`: it is given twice"]);
+}
+
+#[test]
+fn a_header_of_one_name_is_no_title() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.csv", ",v\nalice,1\nbob,2\ncarol,3\n");
+    assert_eq!(sandbox.inferred("a.csv --ignore-unknown"), "v:INT64");
+    sandbox.write("a.csv", "price\n1,75\n2,5\n3,5\n");
+    assert_eq!(sandbox.inferred("a.csv --decimal-comma"), "price:FLOAT64");
+}

@@ -269,3 +269,33 @@ fn rows_are_read_though_the_footer_counts_none() {
     sandbox.table("t.json", "v:INT64").write("a.parquet", file);
     assert_has(&sandbox.run("encode t.json a.parquet", 0).err, &["3 rows"]);
 }
+
+#[test]
+fn what_pandas_keeps_outside_the_values_is_not_lost_in_silence() {
+    use arrow_schema::{DataType, Field, Schema};
+    use parquet::file::metadata::KeyValue;
+
+    let file = |field: Field, pandas_note: &str| {
+        let values = vec![array(Int64Array::from(vec![648]))];
+        let batch = RecordBatch::try_new(Schema::new(vec![field]).into(), values).unwrap();
+        let mut writer =
+            parquet::arrow::ArrowWriter::try_new(Vec::new(), batch.schema(), None).unwrap();
+        writer.append_key_value_metadata(KeyValue::new("pandas".into(), pandas_note.to_owned()));
+        writer.write(&batch).unwrap();
+        writer.into_inner().unwrap()
+    };
+    let price = || Field::new("Price ($)", DataType::Int64, true);
+    let index = |name| format!(r#"{{"index_columns": [{{"kind": "range", "name": {name}}}]}}"#);
+    let sandbox = Sandbox::new();
+    sandbox
+        .table("t.json", "id:INT64 Price:INT64")
+        .write("a.parquet", file(price(), &index("null")));
+    sandbox.assert_same_rows("a.parquet", r#"{"Price": 648}"#);
+
+    sandbox.write("a.parquet", file(price(), &index(r#""id""#)));
+    assert_has(&sandbox.run("encode t.json a.parquet", 1).err, &["index `id`", "index=True"]);
+    let period = [("ARROW:extension:name".to_owned(), "pandas.period".to_owned())];
+    let periods = price().with_metadata(std::collections::HashMap::from(period));
+    sandbox.write("a.parquet", file(periods, "{}"));
+    assert_has(&sandbox.run("infer a.parquet", 1).err, &["periods", "to_timestamp"]);
+}

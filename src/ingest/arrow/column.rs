@@ -12,6 +12,7 @@ use super::annotation::{Annotation, annotation_of};
 use super::cell::{Cell, Elements, Ticks};
 use super::presence::Presence;
 use super::values::{Interval, Values};
+use crate::ingest::heading::column_name;
 use crate::ingest::members::Binding;
 use crate::row::Error;
 
@@ -33,7 +34,9 @@ type Annotations<'a> = std::slice::Iter<'a, Annotation>;
 
 impl Struct {
     pub fn of_rows(rows: &Rows) -> Self {
-        Self::new(&StructArray::from(rows.batch.clone()), &mut rows.annotations.iter())
+        let columns =
+            Self::new(&StructArray::from(rows.batch.clone()), &mut rows.annotations.iter());
+        Self { names: columns.names().map(column_name).collect(), ..columns }
     }
 
     fn new(array: &StructArray, annotations: &mut Annotations<'_>) -> Self {

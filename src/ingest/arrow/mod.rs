@@ -20,7 +20,7 @@ use arrow_schema::{ArrowError, DataType, SchemaRef};
 pub(super) use encode::encode;
 pub(super) use observe::observe;
 
-use super::heading::{Expected, remedy_for};
+use super::heading::{Expected, column_name, remedy_for};
 use super::source::{self, Piece, RowSource, SourceError};
 
 /// A batch whose values take more than this is cut into pieces, which bounds the memory.
@@ -75,7 +75,16 @@ pub(super) fn open(batches: RecordBatches, expected: &Expected) -> Box<dyn RowSo
 
 /// Fails if no row with the columns of this `schema` could be taken.
 pub(super) fn check_names(schema: &SchemaRef, expected: &Expected) -> Result<(), SourceError> {
-    let names: Vec<_> = schema.fields().iter().map(|field| field.name().as_str()).collect();
+    let names: Vec<_> = schema.fields().iter().map(|field| column_name(field.name())).collect();
+    for (field, name) in schema.fields().iter().zip(&names) {
+        // Its values count months or other spans since 1970, and would pass for plain integers.
+        if field.extension_type_name() == Some("pandas.period") && expected.needs(name) {
+            return Err(SourceError::in_file(format!(
+                "`{name}` holds periods of pandas; save it after `.dt.to_timestamp()` or `.astype(str)`"
+            )));
+        }
+    }
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
     expected.check(&names).map_err(|refusal| {
         let error = SourceError::in_file(refusal.to_string());
         remedy_for(&refusal).into_iter().fold(error, SourceError::with_remedy)

@@ -8,16 +8,13 @@ use super::{Rows, field};
 use crate::ingest::StreamOptions;
 use crate::ingest::chunk::{ChunkBuilder, EncodedPiece};
 use crate::ingest::encoder::{TableEncoder, ValueEncoder};
+use crate::ingest::infer::usual_null;
 use crate::ingest::json::problems;
 use crate::ingest::members::{Binding, Member, Object};
 use crate::ingest::text::{LineCounter, RowSpans};
 use crate::layout::ValueType;
 use crate::row::{Buffer, Error, Misreading};
 use crate::value::spelling::with_decimal_point;
-
-/// What other tools write for NULL. A field that holds one, and is refused, is told so.
-const USUAL_NULLS: [&str; 11] =
-    ["NULL", "null", "Null", "\\N", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "None"];
 
 /// Adds each row of the `text` to the chunk's batch or to its rejects.
 pub(in crate::ingest) fn encode(
@@ -156,8 +153,7 @@ impl RecordEncoder<'_> {
             && !self.header.options.decimal_comma
             && field.iter().all(is_part_of_number)
             && field.iter().rfind(|byte| b",.".contains(byte)) == Some(&b',');
-        let null = USUAL_NULLS.into_iter().find(|null| null.as_bytes() == field);
-        let misreading = null
+        let misreading = usual_null(field)
             .map(Misreading::NullMarker)
             .or(may_have_decimal_comma.then_some(Misreading::DecimalComma));
         error.with_misreading(misreading).within(&member.name)

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use super::header::value_without_name;
 use super::records::{self, Record};
 use super::{Rows, field};
-use crate::ingest::infer::{Candidates, Fields, Position};
+use crate::ingest::infer::{Candidates, Fields, OddSpelling, Position};
 use crate::ingest::text::LineCounter;
 use crate::row::{Buffer, Error};
 
@@ -47,6 +47,7 @@ pub(in crate::ingest) fn observe(
             if shape.is_narrowed_by(holders) {
                 position.line = lines.line_at(record.span.start);
                 shape.narrow(holders, position);
+                shape.note_spelling(OddSpelling::of(content, holders, position.dialect));
             }
         }
         Ok(())

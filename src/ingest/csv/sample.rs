@@ -7,7 +7,7 @@ use super::records::{self, BlankLines};
 use super::{Syntax, field};
 use crate::diagnostic::Remedy;
 use crate::ingest::CsvOptions;
-use crate::ingest::heading::{Expected, remedy_for};
+use crate::ingest::heading::{Expected, column_name, refuse_repeated, remedy_for};
 use crate::ingest::source::SourceError;
 use crate::ingest::text::LineCounter;
 use crate::layout::ValueType;
@@ -22,7 +22,10 @@ pub(super) struct SampleRow {
     pub line: u64,
     /// Just after its line end.
     pub end: usize,
+    /// Each as the name of a column, in case the row is the header.
     pub fields: Vec<String>,
+    /// Whether it holds a semicolon or a tab which did not split it. Those are rare in a name.
+    has_other_delimiter: bool,
     is_utf_8: bool,
 }
 
@@ -30,6 +33,15 @@ pub(super) struct SampleRow {
 pub(super) struct Sample {
     pub syntax: Syntax,
     pub rows: Vec<SampleRow>,
+}
+
+/// How well a delimiter fits. The first field counts most.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Likelihood {
+    fitting_columns: usize,
+    rows_alike: usize,
+    is_plausible: bool,
+    field_count: usize,
 }
 
 impl SampleRow {
@@ -53,13 +65,16 @@ impl Sample {
                     // People write a space after each comma, also before a quote.
                     let field = text[span].trim_ascii();
                     let name = field::unquote(field, 0..field.len(), &mut scratch).unwrap_or(field);
-                    String::from_utf8_lossy(name).trim().to_owned()
+                    column_name(String::from_utf8_lossy(name).trim())
                 };
                 let line_end = memchr::memchr(syntax.line_end, &text[record.span.end..]);
                 rows.push(SampleRow {
                     line: lines.line_at(record.span.start),
                     end: line_end.map_or(text.len(), |offset| record.span.end + offset + 1),
                     fields: record.fields().map(name).collect(),
+                    has_other_delimiter: record
+                        .fields()
+                        .any(|span| memchr::memchr2(b';', b'\t', &text[span]).is_some()),
                     is_utf_8: str::from_utf8(&text[record.span.clone()]).is_ok(),
                 });
                 if rows.len() < SAMPLE_ROWS {
@@ -71,9 +86,8 @@ impl Sample {
         Self { syntax, rows }
     }
 
-    /// How well the delimiter fits. The first part counts most.
-    pub fn likelihood(&self, expected: &Expected, options: &CsvOptions) -> (usize, usize, usize) {
-        let Some(first) = self.rows.first() else { return (0, 0, 0) };
+    pub fn likelihood(&self, expected: &Expected, options: &CsvOptions) -> Likelihood {
+        let Some(first) = self.rows.first() else { return Likelihood::default() };
         let field_count = first.fields.len();
         let fitting_columns = match expected.root() {
             Some(_) if options.no_header => {
@@ -82,7 +96,13 @@ impl Sample {
             _ => first.fields.iter().filter(|name| expected.knows(name)).count(),
         };
         let is_alike = |row: &&SampleRow| field_count > 1 && row.fields.len() == field_count;
-        (fitting_columns, self.rows.iter().filter(is_alike).count(), field_count)
+        let is_decimal_point = options.decimal_comma && self.syntax.delimiter == b',';
+        Likelihood {
+            fitting_columns,
+            rows_alike: self.rows.iter().filter(is_alike).count(),
+            is_plausible: !first.has_other_delimiter && !is_decimal_point,
+            field_count,
+        }
     }
 
     /// The line of a row below the first that looks like the header.
@@ -95,7 +115,8 @@ impl Sample {
             }
             let has_rows_alike = !below.is_empty()
                 && below.iter().all(|other| other.fields.len() == row.fields.len());
-            names.len() > 1 && names.len() == row.fields.len() && has_rows_alike
+            let has_words = names.iter().any(|name| name.starts_with(char::is_alphabetic));
+            names.len() > 1 && names.len() == row.fields.len() && has_rows_alike && has_words
         };
         (1..self.rows.len()).find(is_header).map(|index| self.rows[index].line)
     }
@@ -132,12 +153,17 @@ pub(super) fn check_names(
         );
     }
     let refusal = expected.check(&row.names()).err();
-    let may_be_title = refusal.is_some() || expected.root().is_none() && row.names().len() == 1;
+    // One name after an empty field is a header too, with the index that pandas writes.
+    let is_one_cell = row.names().len() == 1 && !row.fields[0].is_empty();
+    let may_be_title = refusal.is_some() || expected.root().is_none() && is_one_cell;
     let later_headers = samples.iter().filter_map(|sample| sample.later_header(expected));
     if may_be_title && let Some(line) = later_headers.min() {
         let line = skipped_lines + line;
         let reason = format!("this seems to be a title, since the header is on line {}", line + 1);
         return Err(error(reason).with_remedy(Remedy::SkipRows(line)));
+    }
+    if let (Expected::Any { .. }, Err(repeated)) = (expected, refuse_repeated(&row.names())) {
+        return Err(error(format!("in the header: {repeated}; give one of the two another name")));
     }
     let Some(refusal) = refusal else { return Ok(()) };
     if !row.names().iter().any(|name| expected.knows(name)) {

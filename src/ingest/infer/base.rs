@@ -100,7 +100,11 @@ impl Base {
             }
             _ => return None,
         };
-        Some(Step { path, change, place: Place { file: reject.file.clone(), line: reject.line } })
+        Some(Step {
+            path,
+            change,
+            place: Place { file: reject.file.clone(), line: reject.line, spelling: None },
+        })
     }
 }
 

@@ -1,8 +1,9 @@
 //! Turns shapes into columns, and says where a type had to be widened.
 
-use super::{Candidates, Fields, Shape, Widening};
+use super::{Candidates, Fields, Hint, OddSpelling, Shape, Widening};
 use crate::diagnostic::{Diagnostic, Diagnostics, Remedy};
 use crate::layout::is_cdc_column;
+use crate::row::Misreading;
 use crate::schema::{Column, Mode, Type, fold_case};
 
 pub(super) struct ColumnMaker<'a> {
@@ -10,6 +11,14 @@ pub(super) struct ColumnMaker<'a> {
     pub cdc: bool,
     pub widenings: &'a mut Vec<Widening>,
     pub problems: Diagnostics,
+    pub hints: Vec<Hint>,
+    /// Whether some column is text because of a number such as `1,75`.
+    pub has_decimal_commas: bool,
+}
+
+pub(super) fn has_decimal_commas(fields: &Fields) -> bool {
+    let mut spellings = fields.shapes.iter().filter_map(Shape::odd_spelling);
+    spellings.any(|spelling| matches!(spelling, OddSpelling::Text(Misreading::DecimalComma, _)))
 }
 
 impl ColumnMaker<'_> {
@@ -62,6 +71,20 @@ impl ColumnMaker<'_> {
         if shape.fields.shapes.is_empty() {
             candidates = candidates.without(Candidates::RECORD);
         }
+        let doubt = match shape.odd_spelling() {
+            Some(OddSpelling::Text(misreading, example)) => Some((*misreading, example)),
+            // As a number, 1.200 would be a thousand times too small.
+            Some(OddSpelling::Thousands(example)) if self.has_decimal_commas => {
+                candidates = candidates.without(Candidates::NUMBER);
+                Some((Misreading::Thousands, example))
+            }
+            _ => None,
+        };
+        self.hints.extend(doubt.map(|(misreading, example)| Hint {
+            column: path.to_owned(),
+            example: example.clone(),
+            misreading,
+        }));
         let Some((mut kind, mode)) = candidates.choice() else {
             let message = format!(
                 "no type holds all of `{path}`: it mixes other values with NaN, or with strings that hold JSON"

@@ -79,7 +79,7 @@ impl Candidates {
                 true => with_decimal_point(text, &mut with_point).ok().map(|()| &with_point[..]),
                 false => Some(text),
             };
-            if let Some(number) = number.filter(|number| is_json_number(number)) {
+            if let Some(number) = number.filter(|text| is_json_number(text) && !is_code(text)) {
                 return Self::for_number(number, remaining).without(Self::JSON);
             }
         }
@@ -92,6 +92,8 @@ impl Candidates {
             Some(b'{' | b'[') if remaining.contains(Self::JSON_TEXT) => {
                 Self::JSON_TEXT.only_if(str::from_utf8(text).is_ok_and(Json::is_held_by))
             }
+            // As psql writes them.
+            _ if matches!(text, b"t" | b"f") => Self::BOOL,
             _ if remaining.contains(Self::BOOL) && is_any_of(&["true", "false"]) => Self::BOOL,
             _ if remaining.contains(Self::FLOAT64) => {
                 Self::FLOAT64.only_if(is_any_of(&NON_FINITE_WORDS))
@@ -147,6 +149,12 @@ impl Candidates {
 fn is_json_number(text: &[u8]) -> bool {
     matches!(text, [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..])
         && Jiter::new(text).next_number_bytes().is_ok_and(|number| number.len() == text.len())
+}
+
+/// Whether a number is like `12E3`. Programs write a point or a sign with an exponent.
+#[inline(always)]
+fn is_code(number: &[u8]) -> bool {
+    number.iter().all(u8::is_ascii_alphanumeric) && !number.iter().all(u8::is_ascii_digit)
 }
 
 /// `time` is what follows a date.

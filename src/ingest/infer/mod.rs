@@ -8,6 +8,7 @@ mod candidates;
 mod columns;
 mod holders;
 mod shape;
+mod spellings;
 
 use std::fmt;
 use std::num::NonZero;
@@ -20,6 +21,8 @@ use columns::ColumnMaker;
 #[cfg(feature = "arrow")]
 pub(super) use holders::{MAX_EXACT_INTEGER, survives_as_float};
 pub(super) use shape::{Fields, Place, Position, Shape};
+use spellings::Hint;
+pub(super) use spellings::{OddSpelling, usual_null};
 
 use super::heading::Expected;
 use super::pieces::{Done, Job, Pieces, Placed};
@@ -56,6 +59,11 @@ pub struct Inferred {
     pub widenings: Vec<Widening>,
     /// How many rows were read.
     pub rows: u64,
+    #[cfg_attr(
+        not(feature = "cli"),
+        expect(dead_code, reason = "only the command line has flags")
+    )]
+    pub(crate) hints: Vec<Hint>,
 }
 
 /// A row for which a column had to take a wider type. It displays as one line.
@@ -165,9 +173,12 @@ pub fn infer(inputs: Vec<Input>, options: &InferOptions) -> Result<Inferred, Inf
         cdc: options.cdc,
         widenings: &mut widenings,
         problems: Diagnostics::default(),
+        hints: Vec::new(),
+        has_decimal_commas: columns::has_decimal_commas(&root),
     };
     maker.add_missing(&mut columns, &root, "");
-    maker.problems.into_warnings().map_err(InferError::Problems)?;
+    let ColumnMaker { problems, hints, .. } = maker;
+    problems.into_warnings().map_err(InferError::Problems)?;
     if columns.is_empty() {
         let reason = if rows == 0 { "there are no rows" } else { "the rows have no keys" };
         return Err(Diagnostic::error(format!("{reason}, so there is no schema to infer")).into());
@@ -176,7 +187,7 @@ pub fn infer(inputs: Vec<Input>, options: &InferOptions) -> Result<Inferred, Inf
         options.base.as_ref().map(|base| base.properties().clone()).unwrap_or_default();
     let table =
         Table::new("the inferred schema", columns, properties).map_err(InferError::Problems)?;
-    Ok(Inferred { table, widenings, rows })
+    Ok(Inferred { table, widenings, rows, hints })
 }
 
 #[derive(Clone)]

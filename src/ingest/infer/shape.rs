@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Candidates;
+use super::{Candidates, OddSpelling};
 use crate::diagnostic::Severity;
 use crate::ingest::Options;
 use crate::ingest::members::given_twice;
@@ -28,7 +28,7 @@ pub(in crate::ingest) struct Position<'a> {
 
 impl Position<'_> {
     pub fn place(&self) -> Place {
-        Place { file: self.file.clone(), line: self.line + 1 }
+        Place { file: self.file.clone(), line: self.line + 1, spelling: None }
     }
 }
 
@@ -37,6 +37,8 @@ impl Position<'_> {
 pub(in crate::ingest) struct Place {
     pub file: Arc<Path>,
     pub line: u64,
+    /// Of the value there that has narrowed a column.
+    pub spelling: Option<OddSpelling>,
 }
 
 /// The columns of a row, or of a record.
@@ -187,6 +189,18 @@ impl Shape {
             position.has_news = true;
             self.narrow_at(holders, position.place());
         }
+    }
+
+    /// For the value that has just narrowed it.
+    pub fn note_spelling(&mut self, spelling: Option<OddSpelling>) {
+        if let Some((_, place)) = self.history.last_mut() {
+            place.spelling = spelling;
+        }
+    }
+
+    /// That of the value which has decided its type.
+    pub(super) fn odd_spelling(&self) -> Option<&OddSpelling> {
+        self.history.last()?.1.spelling.as_ref()
     }
 
     #[cold]

@@ -89,8 +89,11 @@ pub(in crate::ingest) fn line_too_long(start: &[u8]) -> Error {
 
 #[cold]
 pub(super) fn not_an_object(line: &[u8]) -> Error {
-    other_format(line)
-        .map_or_else(|| found("a JSON object", line), |other| Error::new(other.reason))
+    let expected = match line.trim_ascii_start().first() {
+        Some(b'[') => "a JSON object, as pandas writes with orient='records'",
+        _ => "a JSON object",
+    };
+    other_format(line).map_or_else(|| found(expected, line), |other| Error::new(other.reason))
 }
 
 #[cold]

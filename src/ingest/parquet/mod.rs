@@ -16,7 +16,7 @@ use parquet::arrow::arrow_reader::{
 use parquet::basic::Compression;
 
 use super::arrow::{self, Annotation, BatchSource, Rows};
-use super::heading::Expected;
+use super::heading::{Expected, column_name};
 use super::input::OpenInput;
 use super::source::{RowSource, SourceError};
 
@@ -35,9 +35,16 @@ pub(super) fn open(
     let file = SeekableFile::open(input)?;
     let metadata = file.decode(|| schema::read(&file.file))?;
     arrow::check_names(metadata.arrow.schema(), expected)?;
+    let index = schema::unstored_pandas_index(metadata.arrow.metadata());
+    if let Some(name) = index.filter(|name| expected.needs(&column_name(name))) {
+        return Err(SourceError::in_file(format!(
+            "pandas has not stored its index `{name}` as a column; save it with `index=True`"
+        )));
+    }
 
     let fields = metadata.arrow.schema().fields();
-    let needed = (0..fields.len()).filter(|&index| expected.needs(fields[index].name()));
+    let needed =
+        (0..fields.len()).filter(|&index| expected.needs(&column_name(fields[index].name())));
     let projection = ProjectionMask::roots(metadata.arrow.parquet_schema(), needed);
     let annotations = metadata.annotations.iter().enumerate();
     let annotations = annotations.filter(|(leaf, _)| projection.leaf_included(*leaf));

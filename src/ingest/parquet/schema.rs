@@ -60,6 +60,15 @@ fn with_true_row_count(metadata: &ParquetMetaData) -> Option<ParquetMetaData> {
     Some(ParquetMetaData::new(file, groups.to_vec()))
 }
 
+/// Of a named index whose values are evenly spaced, pandas notes only the start and the step.
+pub(super) fn unstored_pandas_index(metadata: &ParquetMetaData) -> Option<String> {
+    let notes = metadata.file_metadata().key_value_metadata()?;
+    let note = notes.iter().find(|note| note.key == "pandas")?.value.as_deref()?;
+    let note: serde_json::Value = serde_json::from_str(note).ok()?;
+    let range = note["index_columns"].as_array()?.iter().find(|index| index["kind"] == "range")?;
+    range["name"].as_str().map(str::to_owned)
+}
+
 fn annotation_of(leaf: &Type) -> Annotation {
     let info = leaf.get_basic_info();
     match (leaf.get_physical_type(), info.converted_type(), info.logical_type_ref()) {

@@ -18,7 +18,7 @@ const FORBIDDEN_PREFIXES: [&str; 9] = [
     "_CHANGE_TIMESTAMP",
 ];
 
-fn is_allowed(c: char) -> bool {
+pub(crate) fn is_allowed_in_column_name(c: char) -> bool {
     use GeneralCategory::{ConnectorPunctuation, DashPunctuation};
     use GeneralCategoryGroup::{Letter, Mark, Number};
     c.is_ascii_alphanumeric()
@@ -43,7 +43,7 @@ pub(crate) fn problem(name: &str, is_nested: bool) -> Option<Diagnostic> {
         let message = format!("the name is longer than {MAX_CHARACTERS} characters");
         return Some(Diagnostic::error(message).with_help("shorten it"));
     }
-    if let Some(character) = name.chars().find(|&c| !is_allowed(c)) {
+    if let Some(character) = name.chars().find(|&c| !is_allowed_in_column_name(c)) {
         let help = match character {
             '.' => "use `_`, or nest the column in a RECORD",
             _ => "a name may hold letters, digits, marks, spaces, dashes and _ & % = + : ' < > # |",
