@@ -89,7 +89,10 @@ pub(super) struct Apply {
 
 impl Apply {
     pub fn run(self) -> Outcome {
-        let project = self.schemas.load_schemas()?;
+        let mut project = self.schemas.load_schemas()?;
+        if let Some(environment) = &self.env {
+            project.resolve_foreign_keys(environment);
+        }
         project.refuse_outlived_approvals()?;
         let targets = targets(&project, self.dataset.as_ref(), self.env.as_deref())?;
         let options = ApplyOptions {

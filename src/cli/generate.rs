@@ -195,7 +195,7 @@ fn show_differences(plan: &Plan<'_>) -> Outcome {
             say(format!("{} out of date; run again without --check", count(differing, "file")))
         }
         (_, false) => say(format!(
-            "{} out of date; run again with --prune for --check",
+            "{} out of date; run again with --prune in place of --check",
             count(differing, "file")
         )),
     }

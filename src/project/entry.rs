@@ -14,7 +14,7 @@ use crate::schema::Table;
 /// One table of a [`Project`](super::Project).
 #[derive(Debug)]
 pub struct Entry {
-    table: Table,
+    pub(super) table: Table,
     file: SchemaFile,
     pub(super) identity: Identity,
     id: String,

@@ -20,6 +20,8 @@ mod discover;
 mod entry;
 mod environment;
 pub(crate) mod files;
+#[cfg(feature = "cli")]
+mod foreign_keys;
 mod git;
 pub(crate) mod header;
 mod identity;

@@ -45,13 +45,20 @@ impl Existing {
         let mut live_with_options = live.clone();
         // The service does not report these, so the file's are all that is known.
         live_with_options.copy_sql_options(self.table.as_ref());
-        let export = live_with_options.export(format, name);
-
+        self.keep_spelling_of_keys(&mut live_with_options);
         let source = Source::read(&file.path)?;
+        let with_line_ends_of_file = |mut export: Export| {
+            if source.text.contains("\r\n") {
+                export.text = export.text.replace('\n', "\r\n");
+            }
+            export
+        };
+        let export = with_line_ends_of_file(live_with_options.export(format, name));
+
         // YAML and SQL have comments, so a file is not rewritten for its layout alone.
         let current = match (&self.table, format) {
             (Some(table), SchemaFormat::Yaml | SchemaFormat::Sql) => {
-                table.export(format, name).text
+                with_line_ends_of_file(table.export(format, name)).text
             }
             _ => source.text.clone(),
         };
@@ -63,16 +70,29 @@ impl Existing {
         }
         let Some(definition) = sql::outline(&source)?.lone_definition else {
             let message = format!("`{id}` has changed, but its file holds other statements too");
-            let help =
-                "edit it by hand, as `bqschema diff` shows; or give the table a file of its own";
+            let help = "give the table a file of its own; or pull it into another folder with --out, and copy what differs";
             return Err(Diagnostic::error(message).in_file(&file.path).with_help(help));
         };
         // What comes before the columns stays, since the table's name may have placeholders.
-        let mut export = live_with_options.export_sql_definition();
+        let mut export = with_line_ends_of_file(live_with_options.export_sql_definition());
         export.text =
             [&source.text[..definition.start], &export.text, &source.text[definition.end..]]
                 .concat();
         Ok(Some(export))
+    }
+
+    /// A live key names one environment's dataset, where the file's may serve them all.
+    fn keep_spelling_of_keys(&self, live: &mut Table) {
+        let Some(table) = &self.table else { return };
+        for live_key in live.foreign_keys_mut() {
+            let same_key = table.properties().foreign_keys().iter().find(|key| {
+                key.referenced_table.table_id == live_key.referenced_table.table_id
+                    && key.column_references == live_key.column_references
+            });
+            if let Some(key) = same_key {
+                live_key.clone_from(key);
+            }
+        }
     }
 }
 
@@ -208,7 +228,10 @@ fn in_the_way(path: &Path, id: &str, known: Option<&Existing>) -> Option<Diagnos
         }
         _ => return None,
     };
-    Some(Diagnostic::error(format!("`{}` is in the way, and {reason}", path.display())))
+    let error = Diagnostic::error(format!("`{}` is in the way, and {reason}", path.display()));
+    Some(error.with_help(format!(
+        "move it; or, for `pull --env`, list `{id}` under `ignore-live` in bqschema.toml"
+    )))
 }
 
 /// A stem for each id that no other has, in any letter case.

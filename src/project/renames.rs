@@ -102,10 +102,15 @@ pub(super) fn dead_ends(config: &Config, entries: &[Entry]) -> Vec<Diagnostic> {
         }
     }
     missing.sort();
-    let warning = |name| {
+    let warning = |name: String| {
+        let in_a_folder = entries.iter().find(|entry| entry.name().ends_with(&format!("/{name}")));
+        let help = match in_a_folder {
+            Some(entry) => format!("did you mean `{}`?", entry.name()),
+            None => "check its spelling, or remove it".to_owned(),
+        };
         Diagnostic::warning(format!("a rename leads to `{name}`, which no schema has"))
             .in_file(&config.source.path)
-            .with_help("check its spelling, or remove it")
+            .with_help(help)
     };
     let mut warnings: Vec<_> = missing.into_iter().map(warning).collect();
 

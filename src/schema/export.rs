@@ -94,6 +94,11 @@ impl Table {
             .extend(other.iter().flat_map(|table| table.properties.sql_options.clone()));
     }
 
+    #[cfg(feature = "cli")]
+    pub(crate) fn foreign_keys_mut(&mut self) -> &mut [super::ForeignKey] {
+        self.properties.table_constraints.as_mut().map_or(&mut [], |all| &mut all.foreign_keys)
+    }
+
     fn as_warnings(&self, losses: Vec<Loss<'_>>, holder: &str) -> Diagnostics {
         let warning = |Loss { what, column, .. }| {
             let owner = column.map(|column| format!(" of `{}`", column.name)).unwrap_or_default();

@@ -126,6 +126,38 @@ fn folders_go_to_their_datasets_and_drift_is_found() {
 }
 
 #[test]
+fn a_foreign_key_to_another_dataset_follows_the_environment() {
+    let (service, sandbox) = (Service::start(), Sandbox::new());
+    let environments = "formats = ['sql']\n[env.dev]\nraw = 'd.raw_dev'\ncore = 'd.core_dev'\n\
+                        [env.prod]\nraw = 'p.raw'\ncore = 'p.main'\n";
+    let events = "CREATE TABLE events (\r\n  a INT64 REFERENCES core.users (id) NOT ENFORCED,\r\n  \
+                  b INT64 REFERENCES p.main.users (id) NOT ENFORCED,\r\n  \
+                  c INT64 REFERENCES other.main.users (id) NOT ENFORCED\r\n);\r\n";
+    sandbox
+        .write("bqschema.toml", format!("{ROOT}{environments}"))
+        .write("s/core/users.sql", "CREATE TABLE users (id INT64 PRIMARY KEY NOT ENFORCED)")
+        .write("s/raw/events.sql", events);
+    assert_converges(&service, &sandbox, "--env dev", "");
+    let keys = service.state().tables["raw_dev.events"].resource["tableConstraints"].clone();
+    let target = |index: usize| {
+        let table = &keys["foreignKeys"][index]["referencedTable"];
+        format!("{}.{}", table["projectId"], table["datasetId"]).replace('"', "")
+    };
+    assert_eq!([0, 1, 2].map(target), ["d.core_dev", "d.core_dev", "other.main"]);
+
+    service.run(&sandbox, "pull --env dev", 0);
+    assert_eq!(sandbox.read("s/raw/events.sql"), events);
+    service.run(
+        sandbox.edit("s/raw/events.sql", "(\r\n", "(\r\n  x DATE,\r\n"),
+        "pull --env dev",
+        0,
+    );
+    let pulled = sandbox.read("s/raw/events.sql");
+    assert!(pulled.contains("core.users") && !pulled.contains("DATE"), "{pulled}");
+    assert_eq!(pulled.matches('\n').count(), pulled.matches("\r\n").count());
+}
+
+#[test]
 fn options_are_applied_and_pulled_but_no_expiry_in_passing() {
     let (service, sandbox) = (Service::start(), Sandbox::new());
     service.state().datasets.insert(

@@ -218,3 +218,11 @@ fn a_failed_script_is_not_run_again() {
         assert_eq!(service.state().rest_calls.len(), 1);
     }
 }
+
+#[test]
+fn the_fake_rounds_a_decimal_to_its_column() {
+    let column = json!([{"name": "price", "type": "NUMERIC", "precision": "10", "scale": "2"}]);
+    let (service, sandbox) = (Service::with_table(column), Sandbox::new());
+    service.run(sandbox.write("a.ndjson", r#"{"price": -1.005}"#), "write p.d.t a.ndjson", 0);
+    assert_eq!(service.run(&sandbox, "read p.d.t", 0).out, "{\"price\":\"-1.01\"}\n");
+}

@@ -57,6 +57,7 @@ fn sql_that_would_be_misread_is_refused() {
         ("CREATE TABLE t (a DATE) {% if p %} PARTITION BY a {% endif %}", &["render the template"]),
         ("CREATE {% if r %}OR REPLACE{% endif %} TABLE t (a DATE)", &["t.sql:1:8", "render"]),
         ("CREATE TABLE t{% if d %}_dev{% endif %} (a DATE)", &["t.sql:1:15", "render"]),
+        ("CREATE TABLE ${d}.t (a STRING DEFAULT '${ENV}')", &["t.sql:1:39", "does not fill in"]),
         ("CREATE TABLE t {{ columns }};", &["t.sql:1:16", "render"]),
         ("CREATE TABLE t (a DATE) {% include 'partition.sql' %};", &["render the template"]),
         ("CREATE TABLE t (a DATE) {% endif %} WITH CONNECTION a.b", &["render the template"]),

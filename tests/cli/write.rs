@@ -261,3 +261,16 @@ fn a_column_that_the_table_has_is_waited_for_and_one_that_it_lacks_is_not() {
     assert_has(&String::from_utf8_lossy(&output.stderr), &["extra fields: 'note'"]);
     assert_eq!(output.status.code(), Some(1));
 }
+
+#[test]
+fn a_load_can_be_spawned() {
+    let service = Service::with_table(crate::sandbox::schema("id:INT64"));
+    let client = service.client();
+    let task = service.runtime.spawn(async move {
+        let load = bqschema::client::Load::new("p.d.t".parse().unwrap());
+        let inputs = vec![bqschema::ingest::Input::reader("a.csv", &b"id\n7\n"[..])];
+        client.load(&load, inputs, &mut Vec::new(), std::future::pending()).await.into_result()
+    });
+    assert_eq!(service.runtime.block_on(task).unwrap().unwrap().in_table, 1);
+    assert_eq!(service.ids(), [7]);
+}

@@ -90,14 +90,12 @@ fn portable(live: LiveTable, defaults: &DatasetDefaults) -> Pulled {
     {
         by_time.other_keys.remove(TableOption::PartitionExpiry.key());
     }
-    // A key within the dataset should follow the table into another.
+    // A key within the project or the dataset should follow the table into another.
     let dataset = &live.id.dataset;
     for key in properties.table_constraints.iter_mut().flat_map(|all| &mut all.foreign_keys) {
         let target = &mut key.referenced_table;
-        if target.project_id.as_ref() == Some(&dataset.project)
-            && target.dataset_id.as_ref() == Some(&dataset.dataset)
-        {
-            (target.project_id, target.dataset_id) = (None, None);
+        if target.project_id.take_if(|project| *project == dataset.project).is_some() {
+            target.dataset_id.take_if(|name| *name == dataset.dataset);
         }
     }
     let table =

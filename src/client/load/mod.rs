@@ -39,6 +39,8 @@ use crate::ingest::Input;
 
 impl Client {
     /// Loads files of rows. Once `interrupt` completes, it stops as soon as it can account for them.
+    ///
+    /// For a load that is never interrupted, pass [`std::future::pending()`].
     pub async fn load(
         &self,
         load: &Load,

@@ -136,3 +136,13 @@ pub struct LoadReport {
     /// Why the load ended early, if it did.
     pub error: Option<Error>,
 }
+
+impl LoadReport {
+    /// The report of a load that ran to its end, or else its error.
+    ///
+    /// # Errors
+    /// The load ended early. On a stream that is not pending, some rows may be in the table even so.
+    pub fn into_result(mut self) -> Result<Self, Error> {
+        self.error.take().map_or(Ok(self), Err)
+    }
+}

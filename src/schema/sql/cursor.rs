@@ -76,6 +76,11 @@ impl<'a> Cursor<'a> {
         earlier.next.start..self.previous.end().max(earlier.next.start)
     }
 
+    /// Those bytes, as they are written.
+    pub fn source_since(&self, earlier: &Self) -> &'a str {
+        &self.sql[self.span_since(earlier)]
+    }
+
     /// Those tokens as text, with one space for each gap and no comments.
     pub fn text_since(&self, earlier: &Self) -> String {
         let mut text = String::new();

@@ -39,7 +39,7 @@ pub(crate) fn is_one_expression(sql: &str) -> bool {
 
 /// Passes as much as could be one expression. Gives false if that is not a whole one.
 pub(super) fn pass_expression(cursor: &mut Cursor<'_>) -> bool {
-    let is_interval = cursor.next.is_keyword("INTERVAL");
+    let mut has_interval = false;
     let mut brackets = Brackets::default();
     let mut follows_operand = false;
     loop {
@@ -48,7 +48,7 @@ pub(super) fn pass_expression(cursor: &mut Cursor<'_>) -> bool {
         let belongs = match token.kind {
             // NOT NULL, OPTIONS and PRIMARY KEY are words that follow an operand.
             Kind::Word if is_top_level && follows_operand => {
-                is_interval && token.is_any_keyword(&INTERVAL_WORDS)
+                has_interval && token.is_any_keyword(&INTERVAL_WORDS)
             }
             Kind::Word => !(is_top_level && token.is_any_keyword(&["NOT", "OPTIONS"])),
             Kind::Symbol(',') => !is_top_level,
@@ -59,6 +59,7 @@ pub(super) fn pass_expression(cursor: &mut Cursor<'_>) -> bool {
         if !belongs || !brackets.advance(cursor) {
             return is_top_level && follows_operand;
         }
+        has_interval |= is_top_level && token.is_keyword("INTERVAL");
         let has_closed_all = !is_top_level && !brackets.are_open();
         follows_operand = has_closed_all || !matches!(token.kind, Kind::Symbol(_));
     }
@@ -84,6 +85,7 @@ mod tests {
             "RANGE<DATE> '[2024-01-01, NULL)'",
             "'#fff é'",
             "INTERVAL '1:2' HOUR TO MINUTE",
+            "CURRENT_DATE() + INTERVAL 1 DAY",
             r"rb'\''",
         ] {
             assert!(is_one_expression(safe), "{safe}");

@@ -83,7 +83,7 @@ impl Parser<'_> {
         self.check_table_name(&target);
         if is_in_unknown_dataset(&target, keys.table) {
             let message = "the key refers to another dataset, which is a placeholder";
-            let help = "write that dataset's name, or render the template first";
+            let help = "write that dataset's name or its folder's, or render the template first";
             self.error(target.span.clone(), message, help);
         }
         let referenced = self.names_in_brackets(FOREIGN_EXAMPLE)?;

@@ -1,23 +1,27 @@
 //! Reads a `CREATE TABLE` statement, from its column list on.
 
+use super::cursor::Cursor;
 use super::keys::Keys;
 use super::names::{TablePath, has_placeholder};
 use super::parser::{Parsed, Parser};
 use super::table_options::{CONNECTION, set_biglake};
 use super::tokens::Kind;
+use crate::diagnostic::Diagnostic;
 use crate::schema::places::TablePart;
 use crate::schema::table::Draft;
 use crate::schema::validate::{MAX_TABLE_ID_BYTES, is_allowed_in_table_id};
 use crate::schema::{Clustering, Constraints, Properties, TableOption};
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// Gives as much of the table as can be read. The cursor is at the `(`.
     pub fn table(&mut self, path: &TablePath) -> Draft {
         let mut draft = Draft::default();
         draft.places.start = Some(path.span.clone());
         draft.name = self.check_table_name(path).then(|| path.name.clone());
+        let start = self.cursor;
         // Whatever stops it has been reported.
         let _ = self.column_list(path, &mut draft).and_then(|()| self.settings(&mut draft));
+        self.check_placeholders_in_strings(start, path);
         if self.findings.has_error() {
             // These would be checked against columns that could not be read.
             draft.properties = Properties::default();
@@ -42,6 +46,33 @@ impl Parser<'_> {
         };
         self.error(path.span.clone(), message, help);
         false
+    }
+
+    /// A default or a label would be deployed with its placeholder in it. A description does no harm.
+    fn check_placeholders_in_strings(&mut self, mut cursor: Cursor<'a>, path: &TablePath) {
+        let has_opener = |text: &str| text.contains("{{") || text.contains("${");
+        if !has_opener(self.cursor.source_since(&cursor)) {
+            return;
+        }
+        let is_template = path.qualifiers.iter().any(|part| has_placeholder(part));
+        let mut is_in_description = false;
+        while cursor.next.start < self.cursor.next.start {
+            let token = cursor.advance();
+            if token.kind == Kind::Word {
+                is_in_description = token.is_keyword("description");
+            }
+            if token.kind == Kind::String && has_opener(token.text) && !is_in_description {
+                let message = "this string holds a placeholder, which bqschema does not fill in";
+                // Only a placeholder in the table's name shows that the file is a template.
+                let problem = if is_template {
+                    Diagnostic::error(message)
+                } else {
+                    Diagnostic::warning(message)
+                };
+                let help = r"render the template first; for the text itself, write `{` as `\x7b`";
+                self.findings.report(token.span(), problem.with_help(help));
+            }
+        }
     }
 
     fn column_list(&mut self, path: &TablePath, draft: &mut Draft) -> Parsed<()> {

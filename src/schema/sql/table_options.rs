@@ -106,8 +106,9 @@ impl Parser<'_> {
             return Err(Reported);
         }
         let value = self.expression(EXAMPLE)?;
-        let message =
-            format!("a table resource cannot hold this `{name}`, so it is not reviewed or applied");
+        let message = format!(
+            "BigQuery's REST API cannot set this `{name}`, so it is not reviewed or applied"
+        );
         let help = "set it on the live table with ALTER TABLE ... SET OPTIONS";
         self.findings.report(name_span, Diagnostic::warning(message).with_help(help));
         properties.sql_options.push(SqlOption { name: name.to_owned(), value });

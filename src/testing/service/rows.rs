@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{defaults, values};
 
-/// The fake refuses a row that has this text in a `STRING` column, as BigQuery refuses a bad row.
+/// The fake refuses a row in which a `STRING` equals this text, as BigQuery refuses a bad row.
 pub const REFUSED_TEXT: &str = "refuse me";
 pub const EXTRA_FIELDS: &str = "Input schema has more fields than BigQuery schema";
 const COLUMN_NAME_TAG: &[u8] = b"\xaa\x9b\xbc\xc7\x0d";
@@ -80,7 +80,7 @@ pub fn record(
 fn cell(value: &prost_reflect::Value, column: &Value) -> Result<Value, String> {
     use prost_reflect::Value::{Bool, Bytes, F64, I32, I64, Message, String as Text};
     let kind = column["type"].as_str().unwrap();
-    if let Some(text) = values::cell(kind, value) {
+    if let Some(text) = values::cell(kind, column, value) {
         return text.map(Value::from);
     }
     Ok(match (kind, value) {

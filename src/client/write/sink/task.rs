@@ -45,6 +45,10 @@ impl Task {
         while let Err(failure) = self.sender.run_until_failure().await {
             // Later rows would pass those that have failed, and no position could then say where to go on.
             if self.sender.observer.keeper.is_some() {
+                let failure = match failure.kind() {
+                    ErrorKind::Conflict => failure.context("another sink has resumed this input"),
+                    _ => failure,
+                };
                 self.state.refuse_rows(
                     failure.clone().context("the sink has stopped, and must be resumed"),
                 );

@@ -78,7 +78,9 @@ impl ResumeToken {
         &self.left_out
     }
 
-    /// A token that goes on at `position`, for a caller that has settled a doubt by a query.
+    /// A token that goes on at `position`, which is one past the last message that is in the table.
+    ///
+    /// It is for a caller that has settled a doubt by a query.
     #[must_use]
     pub fn settled_at(self, position: u64) -> Self {
         Self { stream: None, offset: 0, position, left_out: Vec::new(), ..self }
