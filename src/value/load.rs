@@ -33,6 +33,7 @@ pub(crate) trait Load: Sized {
     /// Whether a `text` that has been loaded is just what the text wire would write for its value.
     ///
     /// To copy such a text is several times faster than to print the value.
+    #[cfg_attr(not(feature = "ndjson"), expect(dead_code, reason = "only files are copied from"))]
     #[inline(always)]
     fn is_wire_text(_text: &[u8]) -> bool {
         false

@@ -9,11 +9,9 @@ pub(crate) use column::MAX_RECORD_LEVELS;
 pub(super) use column::{
     MAX_COLUMNS, misplaced, timestamp_with_precision, too_deep, too_many_columns, too_many_digits,
 };
-#[cfg(feature = "ndjson")]
-#[cfg(feature = "ndjson")]
-pub(crate) use names::is_allowed_in_column_name;
-pub(crate) use names::problem as column_name_problem;
 pub(crate) use names::{MAX_TABLE_ID_BYTES, is_allowed_in_table_id};
+#[cfg(feature = "ndjson")]
+pub(crate) use names::{is_allowed_in_column_name, problem as column_name_problem};
 
 use super::findings::Findings;
 use super::places::TablePart;
