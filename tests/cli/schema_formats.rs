@@ -173,6 +173,20 @@ fn a_foreign_key_that_sql_cannot_spell_is_a_loss() {
 }
 
 #[test]
+fn a_malformed_setting_is_a_loss_and_never_broken_sql() {
+    for (key, value) in [
+        ("maxStaleness", json!("soon")),
+        ("defaultRoundingMode", json!("UP")),
+        ("biglakeConfiguration", json!({"connectionId": "us."})),
+    ] {
+        let table = json!({"schema": {"fields": [{"name": "id", "type": "INT64"}]}, key: value});
+        let sandbox = Sandbox::new();
+        sandbox.write("t.json", table.to_string());
+        assert_has(&sandbox.run("convert t.json --to sql", 1).err, &["SQL cannot hold this"]);
+    }
+}
+
+#[test]
 fn converting_loses_nothing_in_silence() {
     let sandbox = Sandbox::new();
     let tagged =

@@ -1,11 +1,14 @@
 //! Prints a whole table as `CREATE TABLE`.
 
 use super::{Loss, Quoting, definition, name, names, pairs, quoted, quoted_name, string};
-use crate::Timestamp;
 use crate::schema::properties::{ColumnReference, ForeignKey};
+use crate::schema::sql::names::has_placeholder;
 use crate::schema::sql::table_options::{BIGLAKE, BIGLAKE_OPTIONS, CONNECTION, RESOURCE_TAGS};
 use crate::schema::validate::{MAX_TABLE_ID_BYTES, is_allowed_in_table_id};
-use crate::schema::{MILLISECONDS_PER_DAY, Properties, Table, TableOption, TimeUnit, Type};
+use crate::schema::{
+    MILLISECONDS_PER_DAY, Properties, Rounding, Table, TableOption, TimeUnit, Type,
+};
+use crate::{Interval, Timestamp};
 
 /// What `bq show` prints about one live table. It is no part of a schema, so nothing is lost with it.
 const FACTS_OF_A_LIVE_TABLE: [&str; 9] = [
@@ -69,9 +72,13 @@ pub(crate) fn table_definition<'a>(
     if !properties.cluster_columns().is_empty() {
         lines.push(format!("CLUSTER BY {}", names(properties.cluster_columns())));
     }
-    lines.extend(
-        biglake(properties, CONNECTION).map(|id| format!("WITH CONNECTION {}", quoted_name(id))),
-    );
+    match biglake(properties, CONNECTION) {
+        Some(id) if has_placeholder(id) || id.split('.').any(str::is_empty) => {
+            losses.push(Loss::of_table(format!("this `{CONNECTION}`")));
+        }
+        Some(id) => lines.push(format!("WITH CONNECTION {}", quoted_name(id))),
+        None => {}
+    }
     match &options(properties, losses)[..] {
         [] => {}
         [only] => lines.push(format!("OPTIONS ({only})")),
@@ -174,9 +181,18 @@ pub(crate) fn option_value(option: TableOption, properties: &Properties) -> Opti
             format!("TIMESTAMP {}", string(&instant.to_string()))
         }
         TableOption::PartitionExpiry => {
-            (words.parse::<u64>().ok()? as f64 / MILLISECONDS_PER_DAY).to_string()
+            // Days are a float, which holds no more milliseconds than this exactly.
+            let milliseconds = words.parse::<u64>().ok().filter(|count| *count < 1 << 53)?;
+            (milliseconds as f64 / MILLISECONDS_PER_DAY).to_string()
         }
-        TableOption::MaxStaleness => format!("INTERVAL {} YEAR TO SECOND", string(&words)),
+        TableOption::MaxStaleness => {
+            let interval = words.parse::<Interval>().ok()?;
+            format!("INTERVAL {} YEAR TO SECOND", string(&interval.to_string()))
+        }
+        TableOption::DefaultRounding => {
+            let mut names = Rounding::ALL.into_iter().map(Rounding::name);
+            string(names.find(|name| name.eq_ignore_ascii_case(&words))?)
+        }
         _ => string(&words),
     })
 }
