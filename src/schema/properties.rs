@@ -4,6 +4,22 @@ use serde::{Deserialize, Serialize};
 
 use super::column::OtherKeys;
 
+/// Keys of a table resource that the service sets, besides its counts of bytes and rows.
+const OUTPUT_ONLY: [&str; 12] = [
+    "cloneDefinition",
+    "creationTime",
+    "etag",
+    "id",
+    "kind",
+    "lastModifiedTime",
+    "location",
+    "replicas",
+    "selfLink",
+    "snapshotDefinition",
+    "streamingBuffer",
+    "type",
+];
+
 /// The settings of a table. A file that only lists columns has none.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -80,6 +96,11 @@ impl Properties {
             .map(String::as_str)
             .chain(self.partition_column())
             .any(|name| name.eq_ignore_ascii_case(column))
+    }
+
+    /// Whether a key holds a fact about one live table, as `bq show` prints, and so no part of a schema.
+    pub(crate) fn is_set_by_service(key: &str) -> bool {
+        key.starts_with("num") || OUTPUT_ONLY.contains(&key)
     }
 
     pub(crate) fn foreign_keys(&self) -> &[ForeignKey] {

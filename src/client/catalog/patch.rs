@@ -11,23 +11,8 @@ use super::deploy::Pace;
 use crate::client::{Client, Error, ErrorKind};
 use crate::review::{Apply, Change, Review, TablePlan};
 use crate::schema::resource::{Resource, Schema};
-use crate::schema::{Column, Pairing, Table, TableOption, TableReference};
+use crate::schema::{Column, Pairing, Properties, Table, TableOption, TableReference};
 
-/// Keys of a table resource that the service sets, besides those that start with `num`.
-const OUTPUT_ONLY: [&str; 12] = [
-    "cloneDefinition",
-    "creationTime",
-    "etag",
-    "id",
-    "kind",
-    "lastModifiedTime",
-    "location",
-    "replicas",
-    "selfLink",
-    "snapshotDefinition",
-    "streamingBuffer",
-    "type",
-];
 /// An etag can change with no edit, so a patch that it stops is worked out and sent again.
 const MAX_PATCHES: usize = 6;
 const CHANGED_MEANWHILE: &str =
@@ -37,9 +22,7 @@ impl Client {
     pub(super) async fn create_table(&self, wanted: &Wanted) -> Result<(), Error> {
         let dataset = &wanted.id.dataset;
         let mut properties = wanted.file.properties().clone();
-        properties
-            .other_keys
-            .retain(|key, _| !key.starts_with("num") && !OUTPUT_ONLY.contains(&key.as_str()));
+        properties.other_keys.retain(|key, _| !Properties::is_set_by_service(key));
         if let Some(Value::Object(labels)) =
             properties.other_keys.get_mut(TableOption::Labels.key())
         {

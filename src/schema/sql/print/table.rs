@@ -10,19 +10,6 @@ use crate::schema::{
 };
 use crate::{Interval, Timestamp};
 
-/// What `bq show` prints about one live table. It is no part of a schema, so nothing is lost with it.
-const FACTS_OF_A_LIVE_TABLE: [&str; 9] = [
-    "creationTime",
-    "etag",
-    "id",
-    "kind",
-    "lastModifiedTime",
-    "location",
-    "selfLink",
-    "streamingBuffer",
-    "type",
-];
-
 /// The statement, without its semicolon. `name` is SQL already.
 ///
 /// `dataset` qualifies the tables that foreign keys refer to, where the key does not.
@@ -202,10 +189,8 @@ fn other_keys(properties: &Properties) -> impl Iterator<Item = &String> {
     let of_partitioning = properties.time_partitioning.iter().flat_map(|by| by.other_keys.keys());
     let of_constraints = properties.table_constraints.iter().flat_map(|all| all.other_keys.keys());
     properties.other_keys.keys().chain(of_partitioning).chain(of_constraints).filter(|key| {
-        let is_count = key.starts_with("num")
-            && (key.ends_with("Bytes") || key.ends_with("Rows") || key.ends_with("Partitions"));
         let is_printed = TableOption::ALL.iter().any(|option| option.key() == *key)
             || [RESOURCE_TAGS, BIGLAKE].contains(&key.as_str());
-        !is_printed && !is_count && !FACTS_OF_A_LIVE_TABLE.contains(&key.as_str())
+        !is_printed && !Properties::is_set_by_service(key)
     })
 }
