@@ -5,8 +5,9 @@
 //! and judges those rows again. So a row is never both rejected and stored, and never neither.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{mpsc, oneshot};
 
 use super::checkpoint::Checkpoint;
@@ -23,7 +24,7 @@ pub(super) struct SharedLedger(Arc<Mutex<Ledger>>);
 
 impl SharedLedger {
     pub fn lock(&self) -> MutexGuard<'_, Ledger> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 
@@ -110,7 +111,7 @@ impl<'a, E: LoadEvents> Journal<'a, E> {
     }
 
     fn files(&self) -> MutexGuard<'_, Files<'a, E>> {
-        self.files.lock().unwrap_or_else(PoisonError::into_inner)
+        self.files.lock()
     }
 
     fn write(

@@ -1,6 +1,5 @@
 //! Connections to the Write API, and what its statuses mean.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 pub(in crate::client) use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::storage::v1 as api;
@@ -17,6 +16,7 @@ use super::retry::{Contact, Failure, Retry};
 use super::{CONNECT_TIMEOUT, USER_AGENT, proxy};
 use crate::client::error::with_causes;
 use crate::client::{Client, Error, ErrorKind};
+use parking_lot::{Mutex, MutexGuard};
 
 const SERVICE: &str = "/google.cloud.bigquery.storage.v1.BigQueryWrite";
 /// Google's clients leave the slashes of a name as they are.
@@ -68,7 +68,7 @@ impl Grpc {
     }
 
     fn shared_channel(&self) -> MutexGuard<'_, Option<Channel>> {
-        self.shared_channel.lock().unwrap_or_else(PoisonError::into_inner)
+        self.shared_channel.lock()
     }
 
     /// A new connection, which is made when it is first used.

@@ -1,7 +1,6 @@
 //! What a lane and its sender task share. The lane adds rows, and the sender says how far they got.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::Notify;
 
 use super::batcher::Batcher;
@@ -72,7 +71,7 @@ impl Shared {
     }
 
     pub fn progress(&self) -> MutexGuard<'_, Progress> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+        self.progress.lock()
     }
 }
 

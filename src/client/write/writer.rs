@@ -1,9 +1,10 @@
 //! The library's writer. The type of its stream is part of its own type.
 
 use std::marker::PhantomData;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 
 use super::Typed;
 use super::{Destination, Lane, Observer, Refusal, RefusedRow, StreamKind, WriterOptions};
@@ -116,7 +117,7 @@ impl Refusals {
         if !self.are_skipped {
             return Err(Error::refused(refusals));
         }
-        self.skipped.lock().unwrap_or_else(PoisonError::into_inner).extend(refusals);
+        self.skipped.lock().extend(refusals);
         Ok(())
     }
 
@@ -129,7 +130,7 @@ impl Refusals {
     }
 
     fn sorted(&self) -> Vec<Refusal> {
-        let mut skipped = self.skipped.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut skipped = self.skipped.lock();
         skipped.sort_by_key(|refusal| refusal.row);
         skipped.clone()
     }

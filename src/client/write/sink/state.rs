@@ -1,8 +1,9 @@
 //! What a sink's handles and its task share, and how rows get in.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, SetOnce};
 
 use super::ledger::Ledger;
@@ -66,7 +67,7 @@ impl<R: ?Sized> Handle<R> {
     pub async fn send(&self, position: Option<u64>, row: &R) -> Result<Receipt, Error> {
         let state = &self.state;
         state.wait_for_room().await;
-        let mut encoder = self.encoder.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut encoder = self.encoder.lock();
         let encoded = encoder.encode_one(row).and_then(|(rows, missing_values)| {
             state.check_size(rows)?;
             Ok((rows, missing_values))
@@ -127,7 +128,7 @@ impl State {
     }
 
     pub fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+        self.ledger.lock()
     }
 
     /// It also returns once the sink is closing, for the caller to find that out.
