@@ -37,7 +37,12 @@ impl Existing {
     }
 
     /// The file as it should be for the `live` table. Gives none if it can stay as it is.
-    fn replacement(&self, id: &str, live: &Table) -> Result<Option<Export>, Diagnostic> {
+    fn replacement(
+        &self,
+        id: &str,
+        live: &Table,
+        destination: &Destination,
+    ) -> Result<Option<Export>, Diagnostic> {
         let file = &self.file;
         let id_by_place = file.declared_id(&file.wanted_name, None).unwrap_or(file.default_id());
         let name = ExportName { is_stated: id_by_place != id, ..ExportName::new(id) };
@@ -45,7 +50,7 @@ impl Existing {
         let mut live_with_options = live.clone();
         // The service does not report these, so the file's are all that is known.
         live_with_options.copy_sql_options(self.table.as_ref());
-        self.keep_spelling_of_keys(&mut live_with_options);
+        self.keep_spelling_of_keys(&mut live_with_options, destination);
         let source = Source::read(&file.path)?;
         let with_line_ends_of_file = |mut export: Export| {
             if source.text.contains("\r\n") {
@@ -82,11 +87,16 @@ impl Existing {
     }
 
     /// A live key names one environment's dataset, where the file's may serve them all.
-    fn keep_spelling_of_keys(&self, live: &mut Table) {
+    fn keep_spelling_of_keys(&self, live: &mut Table, destination: &Destination) {
         let Some(table) = &self.table else { return };
         for live_key in live.foreign_keys_mut() {
             let same_key = table.properties().foreign_keys().iter().find(|key| {
-                key.referenced_table.table_id == live_key.referenced_table.table_id
+                let (written, live_target) = (&key.referenced_table, &live_key.referenced_table);
+                let dataset = live_target.dataset_id.as_deref();
+                let is_same_dataset = dataset == written.dataset_id.as_deref()
+                    || dataset.is_none_or(|dataset| destination.is_beside(dataset));
+                written.table_id == live_target.table_id
+                    && is_same_dataset
                     && key.column_references == live_key.column_references
             });
             if let Some(key) = same_key {
@@ -134,6 +144,14 @@ impl Destination {
         self.environment.as_ref().is_some_and(|(config, ..)| config.ignores_live(table_id))
     }
 
+    /// Whether a dataset of this name is in the same environment.
+    fn is_beside(&self, dataset: &str) -> bool {
+        self.environment.as_ref().is_some_and(|(config, name, _)| {
+            let folders = config.file.env[name].folders();
+            folders.iter().any(|(_, other)| other.rsplit(['.', ':']).next() == Some(dataset))
+        })
+    }
+
     fn holds(&self, file: &SchemaFile) -> bool {
         self.environment.as_ref().is_none_or(|(config, name, dataset)| {
             config.file.env[name].dataset_of(&file.wanted_name) == Some(dataset)
@@ -170,7 +188,7 @@ pub(crate) fn place(
         let namesakes = by_id.get(id).map_or(&[][..], Vec::as_slice);
         match problems.keep(file_of(id, namesakes, folder)).flatten() {
             Some(known) => {
-                let content = problems.keep(known.replacement(id, table)).flatten();
+                let content = problems.keep(known.replacement(id, table, destination)).flatten();
                 pulled.push(PulledFile { path: known.file.path.clone(), content });
             }
             None => {

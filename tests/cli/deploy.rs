@@ -155,6 +155,13 @@ fn a_foreign_key_to_another_dataset_follows_the_environment() {
     let pulled = sandbox.read("s/raw/events.sql");
     assert!(pulled.contains("core.users") && !pulled.contains("DATE"), "{pulled}");
     assert_eq!(pulled.matches('\n').count(), pulled.matches("\r\n").count());
+
+    let mut state = service.state();
+    let keys = &mut state.tables.get_mut("raw_dev.events").unwrap().resource["tableConstraints"];
+    keys["foreignKeys"][0]["referencedTable"]["datasetId"] = json!("billing");
+    drop(state);
+    service.run(&sandbox, "pull --env dev", 0);
+    assert_has(&sandbox.read("s/raw/events.sql"), &["billing.users"]);
 }
 
 #[test]
