@@ -59,14 +59,21 @@ pub(super) fn remedy_for(refusal: &Error) -> Option<Remedy> {
     }
 }
 
-/// The column that a file's heading stands for: `Temp_C` for `Temp (°C)`.
+/// The column that a file's heading stands for: `Temp_degC` for `Temp (°C)`.
 ///
 /// BigQuery allows few marks in a name, so the parts between the others are joined by underscores.
 pub(super) fn column_name(heading: &str) -> String {
     if heading.chars().all(is_allowed_in_column_name) {
         return heading.to_owned();
     }
-    let parts = heading.split(|character| !is_allowed_in_column_name(character)).map(str::trim);
+    // A unit tells headings apart, so a symbol such as € is spelled out.
+    let spell_out = |character: char| {
+        let letters = deunicode::deunicode_char(character);
+        let letters = letters.filter(|_| !is_allowed_in_column_name(character));
+        letters.map_or_else(|| character.to_string(), str::to_owned)
+    };
+    let spelled: String = heading.chars().map(spell_out).collect();
+    let parts = spelled.split(|character| !is_allowed_in_column_name(character)).map(str::trim);
     let parts: Vec<_> = parts.filter(|part| !part.is_empty()).collect();
     // An empty name would say that the column has no heading.
     if parts.is_empty() { heading.to_owned() } else { parts.join("_") }

@@ -195,17 +195,26 @@ fn infer_names_the_flag_for_a_type_and_guesses_no_number() {
     assert_has(&sandbox.run("infer a.csv", 0).err, &flags);
     sandbox.write("a.csv", "density;size\n1.001;1e-05\n");
     assert_eq!(sandbox.inferred("a.csv"), "density:FLOAT64 size:FLOAT64");
+    for (rows, types) in [
+        ("p;n\n1.234,50;950\n3;1.200\n", "p:STRING n:STRING"),
+        ("p;n\nNA;950\n2,5;1.200\n", "p:STRING n:STRING"),
+        ("p;n\n2,5;1.200\n3;1.25\n", "p:STRING n:FLOAT64"),
+        ("p,n\n\"1,200\",1.234\n", "p:STRING n:FLOAT64"),
+    ] {
+        assert_eq!(sandbox.write("a.csv", rows).inferred("a.csv"), types, "{rows}");
+    }
+    assert!(!sandbox.write("a.csv", "a\n5\n2020-01-01\n").run("infer a.csv", 0).err.contains("--"));
 }
 
 #[test]
 fn a_heading_with_marks_that_no_name_may_hold_has_its_column() {
-    let sandbox = sandbox("Temp_C:FLOAT64 Sepal_Length:INT64 Amount:INT64");
+    let sandbox = sandbox("Temp_degC:FLOAT64 Sepal_Length:INT64 Amount:INT64");
     sandbox.write("a.csv", "Temp (°C),Sepal.Length,Amount ($)\n2.5,1,2\n");
-    assert_eq!(sandbox.inferred("a.csv"), "Temp_C:FLOAT64 Sepal_Length:INT64 Amount:INT64");
-    sandbox.assert_same_rows("a.csv", r#"{"Temp_C": 2.5, "Sepal_Length": 1, "Amount": 2}"#);
+    assert_eq!(sandbox.inferred("a.csv"), "Temp_degC:FLOAT64 Sepal_Length:INT64 Amount:INT64");
+    sandbox.assert_same_rows("a.csv", r#"{"Temp_degC": 2.5, "Sepal_Length": 1, "Amount": 2}"#);
     sandbox.write("a.csv", "Name, Vorname;Ort\nMeier, Hans;Bonn\n");
     assert_eq!(sandbox.inferred("a.csv"), "Name_Vorname:STRING Ort:STRING");
-    sandbox.write("a.csv", "Price ($),Price (€)\n1,2\n");
+    sandbox.write("a.csv", "Price ($),Price?\n1,2\n");
     assert_has(&sandbox.run("infer a.csv", 1).err, &["a.csv:1", "`Price`: it is given twice"]);
 }
 
@@ -216,4 +225,12 @@ fn a_header_of_one_name_is_no_title() {
     assert_eq!(sandbox.inferred("a.csv --ignore-unknown"), "v:INT64");
     sandbox.write("a.csv", "price\n1,75\n2,5\n3,5\n");
     assert_eq!(sandbox.inferred("a.csv --decimal-comma"), "price:FLOAT64");
+}
+
+#[test]
+fn joining_the_parts_of_a_heading_hides_no_wrong_delimiter() {
+    let sandbox = sandbox("user_id:STRING");
+    sandbox.write("a.csv", "user,id\nann,5\n").run("encode t.json a.csv", 1);
+    sandbox.write("a.csv", "id,name,\"lat;lon\"\n1,Ann,52.1;4.3\n");
+    assert_eq!(sandbox.inferred("a.csv"), "id:INT64 name:STRING lat_lon:STRING");
 }

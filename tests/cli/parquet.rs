@@ -62,6 +62,8 @@ fn the_column_decides_what_a_value_means() {
         ("TIMESTAMP", array(millis()), r#""1970-01-02""#),
         ("DATETIME", array(millis().with_timezone("+02:00")), r#""1970-01-02""#),
         ("DATE", array(millis()), r#""1970-01-02""#),
+        ("NUMERIC", array(Float32Array::from(vec![0.1])), "0.1"),
+        ("FLOAT64", array(Float32Array::from(vec![0.1])), "0.10000000149011612"),
         (
             "TIMESTAMP(12)",
             array(TimestampNanosecondArray::from(vec![-1])),
@@ -292,10 +294,18 @@ fn what_pandas_keeps_outside_the_values_is_not_lost_in_silence() {
         .write("a.parquet", file(price(), &index("null")));
     sandbox.assert_same_rows("a.parquet", r#"{"Price": 648}"#);
 
+    sandbox.write("a.parquet", file(price(), &index(r#""Price ($)""#)));
+    sandbox.assert_same_rows("a.parquet", r#"{"Price": 648}"#);
     sandbox.write("a.parquet", file(price(), &index(r#""id""#)));
     assert_has(&sandbox.run("encode t.json a.parquet", 1).err, &["index `id`", "index=True"]);
     let period = [("ARROW:extension:name".to_owned(), "pandas.period".to_owned())];
     let periods = price().with_metadata(std::collections::HashMap::from(period));
     sandbox.write("a.parquet", file(periods, "{}"));
     assert_has(&sandbox.run("infer a.parquet", 1).err, &["periods", "to_timestamp"]);
+}
+
+#[test]
+fn a_duration_beyond_any_count_of_microseconds_is_refused() {
+    let sandbox = with_column("v:STRING", array(DurationSecondArray::from(vec![1 << 62])));
+    assert_has(&sandbox.run("encode t.json a.parquet", 1).err, &["292,000 years"]);
 }

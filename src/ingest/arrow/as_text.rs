@@ -27,6 +27,7 @@ pub(super) fn write_scalar(cell: Cell<'_>, out: &mut Vec<u8>) -> Result<IsQuoted
         Cell::Bool(flag) => (flag.to_string(), false),
         Cell::Integer(number) => (number.to_string(), false),
         Cell::Float(number) => (float(number), false),
+        Cell::ShortFloat(number) => (float(number), false),
         Cell::Decimal { units, scale } => (decimal(i256::from_i128(units), scale), false),
         Cell::WideDecimal { units, scale } => (decimal(*units, scale), false),
         Cell::Text(text) | Cell::Json(text) => (String::from_utf8_lossy(text).into_owned(), true),
@@ -38,6 +39,9 @@ pub(super) fn write_scalar(cell: Cell<'_>, out: &mut Vec<u8>) -> Result<IsQuoted
         Cell::Date(days) => (date(days)?.to_string(), true),
         Cell::Time(time) => (time_of_day(time)?, true),
         Cell::Instant { since_1970, is_zoned } => (instant(since_1970, is_zoned)?, true),
+        Cell::Interval { time: Ticks { micros: i64::MIN | i64::MAX, .. }, .. } => {
+            return Err(out_of_range(format_args!("the duration is longer than 292,000 years")));
+        }
         Cell::Interval { months, days, time } => (interval(months, days, time), true),
         Cell::Unsupported(name) => {
             return Err(Error::new(format_args!(
@@ -105,15 +109,16 @@ fn write_string(text: &str, out: &mut impl Write) {
 }
 
 /// A whole number has all its digits, since the fewest that identify it could be another integer.
-fn float(number: f64) -> String {
+fn float(stored: impl zmij::Float + Into<f64> + Copy) -> String {
     /// No integer or decimal type holds more.
     const LARGEST_EXACT: f64 = 1e39;
+    let number: f64 = stored.into();
     match number {
         _ if number.is_nan() => "NaN".to_owned(),
         f64::INFINITY => "Infinity".to_owned(),
         f64::NEG_INFINITY => "-Infinity".to_owned(),
         _ if number.fract() == 0.0 && number.abs() < LARGEST_EXACT => format!("{number:.1}"),
-        _ => zmij::Buffer::new().format_finite(number).to_owned(),
+        _ => zmij::Buffer::new().format_finite(stored).to_owned(),
     }
 }
 

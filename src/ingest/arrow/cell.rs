@@ -14,6 +14,8 @@ pub(super) enum Cell<'a> {
     Bool(bool),
     Integer(i64),
     Float(f64),
+    /// It has fewer digits than the same number as a `Float`.
+    ShortFloat(f32),
     /// `units` divided by 10^`scale`. An integer beyond an `i64` is one too.
     Decimal {
         units: i128,

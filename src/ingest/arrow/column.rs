@@ -98,6 +98,7 @@ impl Column {
                 Err(_) => Cell::Decimal { units: numbers[row].into(), scale: 0 },
             },
             Values::Float(numbers) => Cell::Float(numbers[row]),
+            Values::ShortFloat(numbers) => Cell::ShortFloat(numbers[row]),
             Values::Decimal(units, scale) => Cell::Decimal { units: units[row], scale: *scale },
             Values::WideDecimal(units, scale) => {
                 Cell::WideDecimal { units: &units[row], scale: *scale }
@@ -137,7 +138,7 @@ impl Column {
         match &self.values {
             Values::Bool(_) => Cell::Bool(false),
             Values::Integer(_) | Values::Unsigned(_) => Cell::Integer(0),
-            Values::Float(_) => Cell::Float(0.0),
+            Values::Float(_) | Values::ShortFloat(_) => Cell::Float(0.0),
             Values::Decimal(_, scale) => Cell::Decimal { units: 0, scale: *scale },
             Values::WideDecimal(_, scale) => {
                 Cell::WideDecimal { units: &i256::ZERO, scale: *scale }

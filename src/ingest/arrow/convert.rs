@@ -71,6 +71,7 @@ pub(super) fn write_as_it_is(member: &Member, cell: Cell<'_>, out: &mut Buffer) 
             member.write(&(number as f64), out);
         }
         (Cell::Float(number), ValueType::Float64) => member.write(&number, out),
+        (Cell::ShortFloat(number), ValueType::Float64) => member.write(&f64::from(number), out),
         (Cell::Bool(flag), ValueType::Bool) => member.write(&flag, out),
         (Cell::Decimal { units, scale }, ValueType::Numeric { precision }) => {
             write_decimal(

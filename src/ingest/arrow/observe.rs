@@ -115,6 +115,7 @@ impl Observer<'_, '_> {
                 self.non_finite_count += u64::from(!number.is_finite());
                 Candidates::FLOAT64
             }
+            Cell::ShortFloat(number) => return self.scalar(Cell::Float(number.into()), remaining),
             Cell::Decimal { scale, .. } | Cell::WideDecimal { scale, .. } => {
                 let by_scale = Candidates::NUMERIC.only_if(scale <= 9)
                     | Candidates::BIGNUMERIC.only_if(scale <= 38);

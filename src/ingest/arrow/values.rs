@@ -22,6 +22,7 @@ pub(super) enum Values {
     Integer(ScalarBuffer<i64>),
     Unsigned(ScalarBuffer<u64>),
     Float(ScalarBuffer<f64>),
+    ShortFloat(ScalarBuffer<f32>),
     Decimal(ScalarBuffer<i128>, i8),
     WideDecimal(ScalarBuffer<i256>, i8),
     Text(Bytes),
@@ -76,8 +77,8 @@ impl Values {
             DataType::UInt16 => Self::Integer(widened::<UInt16Type, _>(array)),
             DataType::UInt32 => Self::Integer(widened::<UInt32Type, _>(array)),
             DataType::UInt64 => Self::Unsigned(values::<UInt64Type>(array)),
-            DataType::Float16 => Self::Float(widened::<Float16Type, _>(array)),
-            DataType::Float32 => Self::Float(widened::<Float32Type, _>(array)),
+            DataType::Float16 => Self::ShortFloat(widened::<Float16Type, _>(array)),
+            DataType::Float32 => Self::ShortFloat(values::<Float32Type>(array)),
             DataType::Float64 => Self::Float(values::<Float64Type>(array)),
             DataType::Decimal32(_, scale) => {
                 Self::Decimal(widened::<Decimal32Type, _>(array), *scale)

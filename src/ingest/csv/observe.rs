@@ -43,11 +43,11 @@ pub(in crate::ingest) fn observe(
             let decimal_comma = header.options.decimal_comma;
             let holders =
                 Candidates::for_field(content, shape.candidates, decimal_comma, position.dialect);
-            let holders = holders.as_single_value();
+            let holders = holders.as_single_value() | Candidates::for_separators(content);
             if shape.is_narrowed_by(holders) {
                 position.line = lines.line_at(record.span.start);
                 shape.narrow(holders, position);
-                shape.note_spelling(OddSpelling::of(content, holders, position.dialect));
+                shape.note_spelling(OddSpelling::of(content, decimal_comma, position.dialect));
             }
         }
         Ok(())

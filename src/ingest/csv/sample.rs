@@ -65,16 +65,17 @@ impl Sample {
                     // People write a space after each comma, also before a quote.
                     let field = text[span].trim_ascii();
                     let name = field::unquote(field, 0..field.len(), &mut scratch).unwrap_or(field);
-                    column_name(String::from_utf8_lossy(name).trim())
+                    let name = String::from_utf8_lossy(name);
+                    // `user,id` is two headings for another delimiter, and never the column `user_id`.
+                    let is_unsplit = record.field_count() == 1 && has_bare(field, b",;");
+                    if is_unsplit { name.trim().to_owned() } else { column_name(name.trim()) }
                 };
                 let line_end = memchr::memchr(syntax.line_end, &text[record.span.end..]);
                 rows.push(SampleRow {
                     line: lines.line_at(record.span.start),
                     end: line_end.map_or(text.len(), |offset| record.span.end + offset + 1),
                     fields: record.fields().map(name).collect(),
-                    has_other_delimiter: record
-                        .fields()
-                        .any(|span| memchr::memchr2(b';', b'\t', &text[span]).is_some()),
+                    has_other_delimiter: record.fields().any(|span| has_bare(&text[span], b";\t")),
                     is_utf_8: str::from_utf8(&text[record.span.clone()]).is_ok(),
                 });
                 if rows.len() < SAMPLE_ROWS {
@@ -120,6 +121,11 @@ impl Sample {
         };
         (1..self.rows.len()).find(is_header).map(|index| self.rows[index].line)
     }
+}
+
+/// Whether a field has no quotes, and holds one of the `marks`.
+fn has_bare(field: &[u8], marks: &[u8]) -> bool {
+    !field.starts_with(b"\"") && field.iter().any(|byte| marks.contains(byte))
 }
 
 /// The names for a file that has no header, and `field_count` fields in its first row.

@@ -40,6 +40,11 @@ impl Candidates {
     /// It has had nothing but NULL and empty arrays.
     pub const NO_VALUE: Self = Self(1 << 23);
 
+    /// Each of its numbers would be a whole one if a point separated thousands, as in `1.200`.
+    pub const GROUPED_INTEGER: Self = Self(1 << 24);
+    /// It has had no field such as `1,75`, which shows that its file has decimal commas.
+    pub const NO_DECIMAL_COMMA: Self = Self(1 << 25);
+
     pub const NONE: Self = Self(0);
     pub const ALL: Self = Self(u32::MAX);
     pub const EMPTY_ARRAY: Self = Self::ALL.without(Self::SINGLE);

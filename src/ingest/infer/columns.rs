@@ -12,13 +12,12 @@ pub(super) struct ColumnMaker<'a> {
     pub widenings: &'a mut Vec<Widening>,
     pub problems: Diagnostics,
     pub hints: Vec<Hint>,
-    /// Whether some column is text because of a number such as `1,75`.
+    /// Whether some column has a number such as `1,75`.
     pub has_decimal_commas: bool,
 }
 
 pub(super) fn has_decimal_commas(fields: &Fields) -> bool {
-    let mut spellings = fields.shapes.iter().filter_map(Shape::odd_spelling);
-    spellings.any(|spelling| matches!(spelling, OddSpelling::Text(Misreading::DecimalComma, _)))
+    fields.shapes.iter().any(|shape| !shape.candidates.contains(Candidates::NO_DECIMAL_COMMA))
 }
 
 impl ColumnMaker<'_> {
@@ -74,7 +73,11 @@ impl ColumnMaker<'_> {
         let doubt = match shape.odd_spelling() {
             Some(OddSpelling::Text(misreading, example)) => Some((*misreading, example)),
             // As a number, 1.200 would be a thousand times too small.
-            Some(OddSpelling::Thousands(example)) if self.has_decimal_commas => {
+            Some(OddSpelling::Thousands(example))
+                if self.has_decimal_commas
+                    && candidates.contains(Candidates::GROUPED_INTEGER)
+                    && !candidates.contains(Candidates::INT64) =>
+            {
                 candidates = candidates.without(Candidates::NUMBER);
                 Some((Misreading::Thousands, example))
             }

@@ -198,9 +198,9 @@ impl Shape {
         }
     }
 
-    /// That of the value which has decided its type.
+    /// That of the latest such value among those which have narrowed it.
     pub(super) fn odd_spelling(&self) -> Option<&OddSpelling> {
-        self.history.last()?.1.spelling.as_ref()
+        self.history.iter().rev().find_map(|(_, place)| place.spelling.as_ref())
     }
 
     #[cold]

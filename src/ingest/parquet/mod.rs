@@ -36,7 +36,10 @@ pub(super) fn open(
     let metadata = file.decode(|| schema::read(&file.file))?;
     arrow::check_names(metadata.arrow.schema(), expected)?;
     let index = schema::unstored_pandas_index(metadata.arrow.metadata());
-    if let Some(name) = index.filter(|name| expected.needs(&column_name(name))) {
+    if let Some(name) = index
+        && metadata.arrow.schema().index_of(&name).is_err()
+        && expected.needs(&column_name(&name))
+    {
         return Err(SourceError::in_file(format!(
             "pandas has not stored its index `{name}` as a column; save it with `index=True`"
         )));
