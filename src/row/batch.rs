@@ -80,10 +80,14 @@ impl<R> Batch<R> {
     #[inline(always)]
     pub(crate) fn push_typed<T: Row>(&mut self, row: &T) -> Result<(), Error> {
         row.check()?;
-        self.push_with(T::WIRE, |out| {
-            row.encode(out);
-            if T::CONVERTS { out.failure.take().map_or(Ok(()), Err) } else { Ok(()) }
-        })
+        self.push_with(
+            T::WIRE,
+            #[inline(always)]
+            |out| {
+                row.encode(out);
+                if T::CONVERTS { out.failure.take().map_or(Ok(()), Err) } else { Ok(()) }
+            },
+        )
     }
 
     /// Adds a message that is serialised already.

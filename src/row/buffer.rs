@@ -311,7 +311,11 @@ fn copy_short(from: &[u8], to: &mut TextSpace) -> usize {
         8.. => both_ends::<8>(from, to),
         4.. => both_ends::<4>(from, to),
         0 => {}
-        length => [0, length / 2, length - 1].into_iter().for_each(|index| to[index] = from[index]),
+        length => {
+            to[0] = from[0];
+            to[length / 2] = from[length / 2];
+            to[length - 1] = from[length - 1];
+        }
     }
     from.len()
 }

@@ -90,7 +90,7 @@ impl Value for f64 {
 macro_rules! delimited {
     ($($type:ty),+ => |$value:ident, $number:ident, $out:ident| $body:expr) => {$(
         impl Value for $type {
-            #[inline]
+            #[inline(always)]
             fn encode_field(&self, $number: u32, $out: &mut Buffer) {
                 let $value = self;
                 $body
