@@ -18,6 +18,7 @@ pub(super) enum WireType {
 const WINDOW: usize = 128;
 /// Up to here, two overlapping fixed-size copies are faster than a call to `memcpy`.
 const SHORT_BYTES: usize = 64;
+const MAX_GROWTH_STEP: usize = 16 << 10;
 type Window = [u8; WINDOW];
 
 /// Where a [`Record`](super::Record) writes its fields.
@@ -81,8 +82,10 @@ impl Buffer {
         self.length = length;
     }
 
+    /// It allows for a last step of growth, which would otherwise move all the bytes.
     pub(super) fn reserve(&mut self, more: usize) {
-        self.bytes.reserve((self.length + more).saturating_sub(self.bytes.len()));
+        let capacity = self.length + more + more.min(2 * MAX_GROWTH_STEP);
+        self.bytes.reserve(capacity.saturating_sub(self.bytes.len()));
     }
 
     #[inline(always)]
@@ -99,7 +102,7 @@ impl Buffer {
     #[cold]
     fn grow(&mut self, wanted: usize) -> &mut [u8] {
         let needed = self.length + wanted;
-        self.bytes.resize(needed + needed.min(16 << 10), 0);
+        self.bytes.resize(needed + needed.min(MAX_GROWTH_STEP), 0);
         &mut self.bytes[self.length..needed]
     }
 

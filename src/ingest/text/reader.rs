@@ -37,6 +37,11 @@ impl TextPiece {
 
     fn make_room(&mut self, bytes: usize) -> &mut [u8] {
         let end = self.length + bytes;
+        // Each move of a buffer that doubles would leave a copy, and untouched capacity costs no memory.
+        if end > SPILL_BYTES {
+            self.buffer
+                .reserve((MAX_ROW_BYTES + 2 * PIECE_BYTES).saturating_sub(self.buffer.len()));
+        }
         self.buffer.resize(self.buffer.len().max(end), 0);
         &mut self.buffer[self.length..end]
     }
