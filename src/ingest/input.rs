@@ -96,9 +96,10 @@ impl Input {
             let metadata = file.metadata().ok().filter(Metadata::is_file)?;
             Some(Kind::OpenFile(file, FileVersion::of(&metadata)))
         });
-        let kind = redirected_file
-            .unwrap_or_else(|| Kind::Reader(SyncWrapper::new(Box::new(io::stdin()))));
-        Self::new("<stdin>", kind)
+        match redirected_file {
+            Some(kind) => Self::new("<stdin>", kind),
+            None => Self::reader("<stdin>", io::stdin()),
+        }
     }
 
     /// Any other source. Its rows are passed on as soon as they arrive.

@@ -96,7 +96,7 @@ impl Table {
 
     #[cfg(feature = "cli")]
     pub(crate) fn foreign_keys_mut(&mut self) -> &mut [super::ForeignKey] {
-        self.properties.table_constraints.as_mut().map_or(&mut [], |all| &mut all.foreign_keys)
+        self.properties.foreign_keys_mut()
     }
 
     fn as_warnings(&self, losses: Vec<Loss<'_>>, holder: &str) -> Diagnostics {

@@ -103,6 +103,11 @@ impl Properties {
         key.starts_with("num") || OUTPUT_ONLY.contains(&key)
     }
 
+    #[cfg(feature = "client")]
+    pub(crate) fn foreign_keys_mut(&mut self) -> &mut [ForeignKey] {
+        self.table_constraints.as_mut().map_or(&mut [], |all| &mut all.foreign_keys)
+    }
+
     pub(crate) fn foreign_keys(&self) -> &[ForeignKey] {
         self.table_constraints.as_ref().map_or(&[], |all| &all.foreign_keys)
     }

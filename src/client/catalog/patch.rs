@@ -29,7 +29,7 @@ impl Client {
             labels.retain(|_, value| !value.is_null());
         }
         let mut table_reference = TableReference::new(&wanted.id.table);
-        let keys = properties.table_constraints.iter_mut().flat_map(|all| &mut all.foreign_keys);
+        let keys = properties.foreign_keys_mut().iter_mut();
         for reference in keys.map(|key| &mut key.referenced_table).chain([&mut table_reference]) {
             reference.project_id.get_or_insert_with(|| dataset.project.clone());
             reference.dataset_id.get_or_insert_with(|| dataset.dataset.clone());

@@ -92,7 +92,7 @@ fn portable(live: LiveTable, defaults: &DatasetDefaults) -> Pulled {
     }
     // A key within the project or the dataset should follow the table into another.
     let dataset = &live.id.dataset;
-    for key in properties.table_constraints.iter_mut().flat_map(|all| &mut all.foreign_keys) {
+    for key in properties.foreign_keys_mut() {
         let target = &mut key.referenced_table;
         if target.project_id.take_if(|project| *project == dataset.project).is_some() {
             target.dataset_id.take_if(|name| *name == dataset.dataset);

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 pub(in crate::client) use googleapis_tonic_google_cloud_bigquery_storage_v1::google::cloud::bigquery::storage::v1 as api;
 use googleapis_tonic_google_rpc::google::rpc;
+use parking_lot::Mutex;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use prost::Message;
 use tonic::codegen::http::uri::PathAndQuery;
@@ -16,7 +17,6 @@ use super::retry::{Contact, Failure, Retry};
 use super::{CONNECT_TIMEOUT, USER_AGENT, proxy};
 use crate::client::error::with_causes;
 use crate::client::{Client, Error, ErrorKind};
-use parking_lot::{Mutex, MutexGuard};
 
 const SERVICE: &str = "/google.cloud.bigquery.storage.v1.BigQueryWrite";
 /// Google's clients leave the slashes of a name as they are.
@@ -65,10 +65,6 @@ impl Grpc {
             shared_channel: Mutex::new(None),
             contact: Contact::default(),
         })
-    }
-
-    fn shared_channel(&self) -> MutexGuard<'_, Option<Channel>> {
-        self.shared_channel.lock()
     }
 
     /// A new connection, which is made when it is first used.
@@ -173,7 +169,8 @@ impl Client {
     {
         let endpoint = self.grpc()?;
         let request = self.grpc_request(message, routing).await?;
-        let channel = endpoint.shared_channel().get_or_insert_with(|| endpoint.connect()).clone();
+        let channel =
+            endpoint.shared_channel.lock().get_or_insert_with(|| endpoint.connect()).clone();
         let call = async {
             let (mut grpc, path) = ready(channel, method).await?;
             let response = grpc.unary(request, path, tonic_prost::ProstCodec::default()).await?;
@@ -183,7 +180,7 @@ impl Client {
         let answer = tokio::time::timeout(self.config().silence_limit(), call).await;
         answer.map_err(|_| {
             // The connection may have been dropped on the way without a word, as a NAT does.
-            *endpoint.shared_channel() = None;
+            *endpoint.shared_channel.lock() = None;
             Failure::silence(self.config())
         })
     }

@@ -72,8 +72,9 @@ impl ResumeToken {
 
     /// Positions that are being passed over: refused rows, and those that were never sent.
     ///
-    /// Each is in some token before any later row is stored, or else in the last one. A caller that must not miss a refused
-    /// row, even if it is killed before it has seen the receipt, notes these with the token.
+    /// Each is in some token before any later row is stored, or else in the last one. A caller
+    /// that must not miss a refused row, even if it is killed before it has seen the receipt, notes
+    /// these with the token.
     pub fn left_out(&self) -> &[Range<u64>] {
         &self.left_out
     }
