@@ -100,7 +100,9 @@ impl Properties {
 
     /// Whether a key holds a fact about one live table, as `bq show` prints, and so no part of a schema.
     pub(crate) fn is_set_by_service(key: &str) -> bool {
-        key.starts_with("num") || OUTPUT_ONLY.contains(&key)
+        let is_count = key.starts_with("num")
+            && ["Bytes", "Rows", "Partitions"].iter().any(|unit| key.ends_with(unit));
+        is_count || OUTPUT_ONLY.contains(&key)
     }
 
     #[cfg(feature = "client")]

@@ -187,6 +187,15 @@ fn a_malformed_setting_is_a_loss_and_never_broken_sql() {
 }
 
 #[test]
+fn of_the_keys_that_start_with_num_only_the_services_counts_are_no_loss() {
+    let sandbox = Sandbox::new();
+    for (key, exit_code) in [("numRows", 0), ("numberOfOwners", 1)] {
+        let table = json!({"schema": {"fields": [{"name": "id", "type": "INT64"}]}, key: "2"});
+        sandbox.write("t.json", table.to_string()).run("convert t.json --to sql", exit_code);
+    }
+}
+
+#[test]
 fn converting_loses_nothing_in_silence() {
     let sandbox = Sandbox::new();
     let tagged =
