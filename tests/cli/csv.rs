@@ -193,6 +193,8 @@ fn infer_names_the_flag_for_a_type_and_guesses_no_number() {
     let flags =
         ["`31.01.2024` (--date-order", "`1,75` (--decimal-comma", "thousands", "--null 'NA'"];
     assert_has(&sandbox.run("infer a.csv", 0).err, &flags);
+    let file_names = sandbox.write("a.csv", "file\n1.png\n").run("infer a.csv", 0);
+    assert!(!file_names.err.contains("thousands"));
     sandbox.write("a.csv", "density;size\n1.001;1e-05\n");
     assert_eq!(sandbox.inferred("a.csv"), "density:FLOAT64 size:FLOAT64");
     for (rows, types) in [

@@ -38,7 +38,12 @@ impl Candidates {
 /// Whether a number is like `1.200` or `12,345`, whose mark may separate thousands.
 fn is_grouped(number: &[u8], mark: u8) -> bool {
     let digits = number.strip_prefix(b"-").unwrap_or(number);
-    matches!(digits, [b'1'..=b'9', .., found, _, _, _] if *found == mark && digits.len() <= 7)
+    let Some((thousands, [found, units @ ..])) = digits.split_last_chunk::<4>() else {
+        return false;
+    };
+    matches!(thousands, [b'1'..=b'9'] | [b'1'..=b'9', _] | [b'1'..=b'9', _, _])
+        && *found == mark
+        && thousands.iter().chain(units).all(u8::is_ascii_digit)
 }
 
 /// A field whose meaning depends on where its file was saved.
