@@ -43,12 +43,18 @@ impl Json {
 
     /// For text that is known to be JSON.
     pub(crate) fn check_nesting(json: &[u8]) -> Result<(), Cause> {
-        if json.len() <= 2 * MAX_NESTING
-            || json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() <= MAX_NESTING
+        Self::check_nesting_within(0, json)
+    }
+
+    /// The same for a value that stands inside so many objects and arrays.
+    pub(crate) fn check_nesting_within(outer_levels: usize, json: &[u8]) -> Result<(), Cause> {
+        let levels_left = MAX_NESTING - outer_levels;
+        if json.len() <= 2 * levels_left
+            || json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() <= levels_left
         {
             return Ok(());
         }
-        let (mut depth, mut in_string, mut bytes) = (0, false, json.iter());
+        let (mut depth, mut in_string, mut bytes) = (outer_levels, false, json.iter());
         while let Some(byte) = bytes.next() {
             match byte {
                 b'\\' => drop(bytes.next()),

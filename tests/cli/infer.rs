@@ -210,3 +210,13 @@ fn a_base_gains_only_what_the_rows_need() {
     let error = ingest::infer(input("{\"id\": 1, \"i\": \"many\"}"), &options).unwrap_err();
     assert_has(&error.to_string(), &["rows:1: column `i`: expected a whole number"]);
 }
+
+#[test]
+fn a_record_does_not_become_json_that_is_nested_too_deep() {
+    let row = format!("{{\"a\": {{\"b\": {}{}}}}}\n", "[".repeat(500), "]".repeat(500));
+    let sandbox = Sandbox::new();
+    let schema = sandbox.write("rows", &row).run("infer rows", 0).out;
+    sandbox.write("t.json", schema).run("encode t.json rows", 0);
+    let said = sandbox.write("rows", row + "{\"a\": 1}").run("infer rows", 1).err;
+    assert_has(&said, &["no type holds all of `a`", "500 deep"]);
+}

@@ -90,7 +90,7 @@ impl ColumnMaker<'_> {
         }));
         let Some((mut kind, mode)) = candidates.choice() else {
             let message = format!(
-                "no type holds all of `{path}`: it mixes other values with NaN, or with strings that hold JSON"
+                "no type holds all of `{path}`: it mixes other values with NaN, with JSON that is nearly 500 deep, or with strings that hold JSON"
             );
             self.report(shape, message, Some(Remedy::ChooseJsonStrings));
             return None;

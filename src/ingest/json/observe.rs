@@ -10,6 +10,7 @@ use crate::ingest::infer::{Candidates, Fields, Position, Shape};
 use crate::ingest::members::given_twice;
 use crate::ingest::text::LineCounter;
 use crate::row::{Buffer, Error};
+use crate::schema::validate::MAX_RECORD_LEVELS;
 
 #[derive(Clone, Default)]
 pub(in crate::ingest) struct Observer {
@@ -71,7 +72,7 @@ impl Observer {
             folded_key: &mut self.folded_key,
             text: &mut self.text,
             position,
-            non_finite_count: 0,
+            unfit_for_json_count: 0,
         };
         row.row(root)
     }
@@ -82,9 +83,13 @@ struct RowObserver<'a, 'p> {
     folded_key: &'a mut Vec<u8>,
     text: &'a mut Buffer,
     position: &'a mut Position<'p>,
-    /// How many of Python's NaN and Infinity have been passed. No JSON column can hold those.
-    non_finite_count: u64,
+    /// How many values have been passed that keep whatever is around them from being a JSON column:
+    /// Python's NaN and Infinity, and values that would then be nested too deep.
+    unfit_for_json_count: u64,
 }
+
+/// Each level of RECORD around a value may be an object in an array.
+const MAX_OUTER_LEVELS: usize = 2 * MAX_RECORD_LEVELS + 1;
 
 /// Why an object cannot be a row or a `RECORD`.
 struct NoRecord(Error);
@@ -151,7 +156,7 @@ impl RowObserver<'_, '_> {
         if !shape.candidates.contains(Candidates::REPEATED) {
             return self.any_value().map(|()| Candidates::WHOLE_JSON);
         }
-        let (start, non_finite_before) = (self.tokens.mark(), self.non_finite_count);
+        let (start, unfit_before) = (self.tokens.mark(), self.unfit_for_json_count);
         let mut holders = Candidates::EMPTY_ARRAY;
         let mut is_first = true;
         while self.tokens.has_element(std::mem::take(&mut is_first))? {
@@ -164,7 +169,7 @@ impl RowObserver<'_, '_> {
                 first => holders = holders & self.element(first, shape)?.as_element(),
             }
         }
-        Ok(self.unless_non_finite(holders, non_finite_before))
+        Ok(self.unless_unfit_for_json(holders, unfit_before))
     }
 
     /// The types that hold a value which is no array.
@@ -208,7 +213,7 @@ impl RowObserver<'_, '_> {
     #[cold]
     fn other_scalar(&mut self) -> Result<Candidates, Error> {
         if self.tokens.non_finite().is_some() {
-            self.non_finite_count += 1;
+            self.unfit_for_json_count += 1;
             return Ok(Candidates::FLOAT64);
         }
         // jiter names the fault.
@@ -217,20 +222,20 @@ impl RowObserver<'_, '_> {
 
     #[inline(never)]
     fn object(&mut self, shape: &mut Shape) -> Result<Candidates, Error> {
-        let (start, non_finite_before) = (self.tokens.mark(), self.non_finite_count);
+        let (start, unfit_before) = (self.tokens.mark(), self.unfit_for_json_count);
         if let Some(fields) = shape.fields_of_record()
             && self.members(fields)?.is_ok()
         {
             return Ok(
-                self.unless_non_finite(Candidates::RECORD | Candidates::JSON, non_finite_before)
+                self.unless_unfit_for_json(Candidates::RECORD | Candidates::JSON, unfit_before)
             );
         }
         self.tokens.rewind(start);
         self.any_value().map(|()| Candidates::JSON)
     }
 
-    fn unless_non_finite(&self, holders: Candidates, count_before: u64) -> Candidates {
-        if self.non_finite_count == count_before {
+    fn unless_unfit_for_json(&self, holders: Candidates, count_before: u64) -> Candidates {
+        if self.unfit_for_json_count == count_before {
             return holders;
         }
         holders.without(Candidates::JSON | Candidates::WHOLE_JSON)
@@ -238,6 +243,10 @@ impl RowObserver<'_, '_> {
 
     fn any_value(&mut self) -> Result<(), Error> {
         let text = self.tokens.any_value()?.as_bytes();
+        if Json::check_nesting_within(MAX_OUTER_LEVELS, text).is_ok() {
+            return Ok(());
+        }
+        self.unfit_for_json_count += 1;
         Json::check_nesting(text).map_err(|cause| problems::value(cause, text))
     }
 }
