@@ -120,7 +120,10 @@ impl Diff {
     }
 
     fn against_live(&self) -> Outcome {
-        let project = Project::load_schemas_with(&self.paths, &self.search.settings())?;
+        let mut project = Project::load_schemas_with(&self.paths, &self.search.settings())?;
+        if let Some(environment) = &self.env {
+            project.resolve_foreign_keys(environment);
+        }
         outcome::report(project.warnings());
         let targets = deploy::targets(&project, self.dataset.as_ref(), self.env.as_deref())?;
         let needs_file = project.needs_file();

@@ -3,9 +3,9 @@
 use super::change::Versions;
 use super::rules::*;
 use super::{Change, Subject};
-use crate::schema::{Properties, TableOption};
+use crate::schema::TableOption;
 
-type InWords = fn(&Properties) -> String;
+type InWords = fn(Subject<'_>) -> String;
 
 pub(super) fn compare<'a>(old: Subject<'a>, new: Subject<'a>, changes: &mut Vec<Change<'a>>) {
     let tables = Versions::both(old, new);
@@ -16,18 +16,18 @@ pub(super) fn compare<'a>(old: Subject<'a>, new: Subject<'a>, changes: &mut Vec<
     let settings: [(_, InWords, bool); 3] = [
         (
             &PARTITIONING_CHANGED,
-            Properties::partitioning_in_words,
+            |subject| subject.table.properties().partitioning_in_words(),
             after.time_partitioning.is_some() || after.range_partitioning.is_some(),
         ),
         (
             &CLUSTERING_CHANGED,
-            |properties| properties.cluster_columns().join(", "),
+            |subject| subject.table.properties().cluster_columns().join(", "),
             after.clustering.is_some(),
         ),
         (&KEYS_CHANGED, keys, after.table_constraints.is_some()),
     ];
     for (rule, in_words, is_mentioned) in settings {
-        let (old_words, new_words) = (in_words(before), in_words(after));
+        let (old_words, new_words) = (in_words(old), in_words(new));
         if (is_mentioned || states_settings) && !old_words.eq_ignore_ascii_case(&new_words) {
             let change = Change::of_table(tables, rule, from_to(&old_words, &new_words));
             changes.push(change.left_out_if(!is_mentioned));
@@ -68,18 +68,26 @@ fn from_to(before: &str, after: &str) -> String {
     format!("{before} to {after}")
 }
 
-fn keys(properties: &Properties) -> String {
-    let primary = Some(properties.primary_key()).filter(|key| !key.is_empty());
+fn keys(subject: Subject<'_>) -> String {
+    let primary = Some(subject.table.properties().primary_key()).filter(|key| !key.is_empty());
     let primary = primary.map(|key| format!("primary key ({})", key.join(", ")));
-    primary.into_iter().chain(foreign_keys(properties)).collect::<Vec<_>>().join(", ")
+    primary.into_iter().chain(foreign_keys(subject)).collect::<Vec<_>>().join(", ")
 }
 
-pub(super) fn foreign_keys(properties: &Properties) -> Vec<String> {
-    let in_words = properties.foreign_keys().iter().map(|key| {
+/// A key's dataset is named only if it is another than the table's, since files leave that out.
+pub(super) fn foreign_keys(subject: Subject<'_>) -> Vec<String> {
+    let dataset_of_table = subject.dataset.and_then(|dataset| dataset.rsplit('.').next());
+    let in_words = subject.table.properties().foreign_keys().iter().map(|key| {
         let pairs = key.column_references.iter();
         let (referencing, referenced): (Vec<_>, Vec<_>) =
             pairs.map(|pair| (&*pair.referencing_column, &*pair.referenced_column)).unzip();
-        let table = &key.referenced_table.table_id;
+        let target = &key.referenced_table;
+        let table = match target.dataset_id.as_deref() {
+            Some(dataset) if Some(dataset) != dataset_of_table => {
+                format!("{dataset}.{}", target.table_id)
+            }
+            _ => target.table_id.clone(),
+        };
         format!("foreign key ({}) on {table} ({})", referencing.join(", "), referenced.join(", "))
     });
     in_words.collect()

@@ -117,17 +117,18 @@ fn table_clauses(
         Ddl::RenameTable => (Stage::RenameTable, format!("RENAME TO {}", name(table.id))),
         Ddl::DescribeTable => (Stage::SetOptions, description(properties.description.as_deref())),
         Ddl::SetOption => (Stage::SetOptions, option_clause(change.option?, properties)?),
-        Ddl::PrimaryKey => return key_clauses(change.tables.old?.table.properties(), properties),
+        Ddl::PrimaryKey => return key_clauses(change.tables.old?, change.tables.new?),
         _ => return None,
     };
     Some(vec![clause])
 }
 
-fn key_clauses(old: &Properties, new: &Properties) -> Option<Vec<(Stage, String)>> {
+fn key_clauses(old: Subject<'_>, new: Subject<'_>) -> Option<Vec<(Stage, String)>> {
     // A foreign key is dropped by a name that only the live table knows.
     if !foreign_keys(old).concat().eq_ignore_ascii_case(&foreign_keys(new).concat()) {
         return None;
     }
+    let (old, new) = (old.table.properties(), new.table.properties());
     let drop = (!old.primary_key().is_empty())
         .then(|| (Stage::DropPrimaryKey, "DROP PRIMARY KEY".to_owned()));
     let add = (!new.primary_key().is_empty()).then(|| {

@@ -89,8 +89,9 @@ fn a_failure_among_many_tables_reports_each_that_was_made_and_begins_no_more() {
     for number in 0..200 {
         sandbox.table(&format!("s/t{number:03}.json"), "id:INT64");
     }
-    let refusal = ("POST datasets/d/tables", RestFault::Status(400, "invalid"));
-    service.state().rest_faults.push_back(refusal);
+    // Were the first call refused, its answer could come before any other table is begun.
+    let faults = [RestFault::None, RestFault::Status(400, "invalid")];
+    service.state().rest_faults.extend(faults.map(|fault| ("POST datasets/d/tables", fault)));
     let said = service.run(&sandbox, "apply s --dataset p.d", 1).out;
     let reported: Vec<_> =
         said.lines().filter_map(|line| line.strip_prefix("created p.")).collect();
@@ -137,6 +138,8 @@ fn a_foreign_key_to_another_dataset_follows_the_environment() {
         .write("bqschema.toml", format!("{ROOT}{environments}"))
         .write("s/core/users.sql", "CREATE TABLE users (id INT64 PRIMARY KEY NOT ENFORCED)")
         .write("s/raw/events.sql", events);
+    let statements = service.run(&sandbox, "diff --env dev --format sql", 0).out;
+    assert_eq!(statements.matches("REFERENCES `d.core_dev.users`").count(), 2, "{statements}");
     assert_converges(&service, &sandbox, "--env dev", "");
     let keys = service.state().tables["raw_dev.events"].resource["tableConstraints"].clone();
     let target = |index: usize| {
@@ -160,6 +163,7 @@ fn a_foreign_key_to_another_dataset_follows_the_environment() {
     let keys = &mut state.tables.get_mut("raw_dev.events").unwrap().resource["tableConstraints"];
     keys["foreignKeys"][0]["referencedTable"]["datasetId"] = json!("billing");
     drop(state);
+    assert_has(&service.run(&sandbox, "diff --env dev", 1).out, &["keys-changed", "billing.users"]);
     service.run(&sandbox, "pull --env dev", 0);
     assert_has(&sandbox.read("s/raw/events.sql"), &["billing.users"]);
 }
